@@ -4,6 +4,7 @@
 # The cache of downloads and slow builds, which all checkouts share.
 
 set -euo pipefail
+PATH=$PATH:/usr/sbin:/sbin
 shopt -s inherit_errexit
 
 VM=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
