@@ -117,3 +117,10 @@ unpack()
 	done
 	rm -r "$debs"
 }
+
+# packages TARGET...: those that selftests/packages lists for them.
+packages()
+{
+	awk -v targets=" $* " 'index(targets, " " $1 " ") { $1 = ""; print }' \
+		"$TOP/selftests/packages"
+}
