@@ -9,6 +9,7 @@
 . "$VM/apt.sh"
 
 cd "$TOP" || exit
+unset MAKEFLAGS MAKELEVEL
 export O=${O:-build}
 HOST=${HOST-}
 

@@ -99,8 +99,8 @@ use_apt()
 # dependency PACKAGE PATTERN: the name of what PACKAGE's latest version needs.
 dependency()
 {
-	apt-cache show "$1" | sed -n '/^$/q; s/^Depends: //p' | tr ',|' '\n' |
-		awk '{ print $1 }' | grep -m1 -E "$2" ||
+	apt-cache show --no-all-versions "$1" | sed -n 's/^Depends: //p' | tr ',|' '\n' |
+		awk -v pattern="$2" '$1 ~ pattern && !found++ { print $1 } END { exit !found }' ||
 		die "$1 depends on nothing like $2"
 }
 
