@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* All of libpmulab, for C99 and C++. */
+#ifndef PMULAB_H
+#define PMULAB_H
+
+#include <pmulab/core.h>
+
+#endif /* PMULAB_H */
