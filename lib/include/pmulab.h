@@ -4,5 +4,6 @@
 #define PMULAB_H
 
 #include <pmulab/core.h>
+#include <pmulab/events.h>
 
 #endif /* PMULAB_H */
