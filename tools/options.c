@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+/* One table of options gives a subcommand its parser, its --help and its suggestions. */
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "command.h"
+
+#define MAX_OPTIONS 40
+#define MAX_TYPED 64
+#define HELP_COLUMN 28
+
+static const struct option_help help_option = { 'h', "help", NULL, "show this help" };
+
+static struct {
+	const struct subcommand *subcommand;
+	int argc;
+	char **argv;
+	int key;
+	char letters[2 * MAX_OPTIONS + 3];
+	struct option names[MAX_OPTIONS + 1];
+} parser;
+
+/* Insertions, deletions, changes and swaps of neighbours */
+static size_t edit_distance(const char *a, size_t m, const char *b, size_t n)
+{
+	unsigned char cost[MAX_TYPED + 1][MAX_TYPED + 1];
+
+	for (size_t i = 0; i <= m; i++) {
+		for (size_t j = 0; j <= n; j++) {
+			int best = i + j;
+
+			if (i && j) {
+				best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+				best = MIN(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+			}
+			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+				best = MIN(best, cost[i - 2][j - 2] + 1);
+			cost[i][j] = best;
+		}
+	}
+	return cost[m][n];
+}
+
+void consider(struct suggestion *suggestion, const char *candidate)
+{
+	size_t typed = strlen(suggestion->typed), length = strlen(candidate), distance;
+
+	if (!typed || typed > MAX_TYPED || length > MAX_TYPED)
+		return;
+	distance = edit_distance(suggestion->typed, typed, candidate, length);
+	if (!strncasecmp(suggestion->typed, candidate, typed))
+		distance = 1;
+	if (distance > 1 + typed / 4 || (suggestion->best && distance >= suggestion->distance))
+		return;
+	suggestion->best = candidate;
+	suggestion->distance = distance;
+}
+
+void fail_usage(const char *format, ...)
+{
+	va_list arguments;
+	char *message;
+
+	va_start(arguments, format);
+	if (vasprintf(&message, format, arguments) < 0)
+		message = NULL;
+	va_end(arguments);
+	notice("%s", (char *)allocated(message));
+	fprintf(stderr, "Try 'pmulab %s --help'.\n", parser.subcommand->name);
+	exit(EXIT_OWN_FAILURE);
+}
+
+static void print_option(const struct option_help *option)
+{
+	int width = option->key < FIRST_LONG_KEY ? printf("  -%c, ", option->key) :
+						   printf("      ");
+
+	width += printf("--%s", option->name);
+	if (option->argument)
+		width += printf(" %s", option->argument);
+	printf("%*s%s\n", MAX(HELP_COLUMN - width, 2), "", option->help);
+}
+
+static void print_help(const struct subcommand *subcommand)
+{
+	printf("Usage: pmulab %s %s\n\n", subcommand->name, subcommand->usage);
+	printf("%c%s.\n\nOptions:\n", toupper(subcommand->summary[0]), subcommand->summary + 1);
+	for (const struct option_help *option = subcommand->options; option->name; option++)
+		print_option(option);
+	print_option(&help_option);
+	printf("\n%s", subcommand->details);
+}
+
+static const char *option_name(int key)
+{
+	const struct option *option = parser.names;
+
+	while (option->name && option->val != key)
+		option++;
+	return option->name;
+}
+
+static void refuse_option(void)
+{
+	const char *word = parser.argv[optind - 1];
+	struct suggestion suggestion = { 0 };
+
+	if (optopt && option_name(optopt))
+		fail_usage("--%s takes no value", option_name(optopt));
+	if (optopt)
+		fail_usage("unknown option -%c", optopt);
+	suggestion.typed = allocated(strndup(word + 2, strcspn(word + 2, "=")));
+	for (const struct option *option = parser.names; option->name; option++)
+		consider(&suggestion, option->name);
+	if (suggestion.best)
+		fail_usage("unknown option --%s; did you mean --%s?", suggestion.typed,
+			   suggestion.best);
+	fail_usage("unknown option --%s", suggestion.typed);
+}
+
+int next_option(void)
+{
+	parser.key = getopt_long(parser.argc, parser.argv, parser.letters, parser.names, NULL);
+	if (parser.key == ':')
+		fail_usage("--%s needs a value", option_name(optopt));
+	if (parser.key == '?')
+		refuse_option();
+	if (parser.key == help_option.key) {
+		print_help(parser.subcommand);
+		close_output(stdout, NULL);
+		exit(0);
+	}
+	return parser.key;
+}
+
+unsigned long option_number(unsigned long min, unsigned long max)
+{
+	unsigned long value;
+	char *end;
+
+	errno = 0;
+	value = strtoul(optarg, &end, 10);
+	if (!isdigit((unsigned char)*optarg) || *end || errno || value < min || value > max)
+		fail_usage("--%s takes a whole number from %lu to %lu, not '%s'",
+			   option_name(parser.key), min, max, optarg);
+	return value;
+}
+
+static void add_option(const struct option_help *option, unsigned int i)
+{
+	char *letter = strchr(parser.letters, '\0');
+
+	if (i == MAX_OPTIONS)
+		abort();
+	parser.names[i] = (struct option){ option->name, !!option->argument, NULL, option->key };
+	if (option->key >= FIRST_LONG_KEY)
+		return;
+	*letter++ = (char)option->key;
+	if (option->argument)
+		*letter = ':';
+}
+
+int run_subcommand(const struct subcommand *subcommand, int argc, char **argv)
+{
+	unsigned int n;
+
+	parser.subcommand = subcommand;
+	parser.argc = argc;
+	parser.argv = argv;
+	snprintf(parser.letters, sizeof(parser.letters), subcommand->takes_command ? "+:" : ":");
+	for (n = 0; subcommand->options[n].name; n++)
+		add_option(&subcommand->options[n], n);
+	add_option(&help_option, n);
+	return subcommand->run(argc, argv);
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* Each is defined in the file of its name, and listed in main.c. */
+#ifndef TOOLS_SUBCOMMANDS_H
+#define TOOLS_SUBCOMMANDS_H
+
+#include "command.h"
+
+#endif

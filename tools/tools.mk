@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+#
+# The pmulab command. It links the static library, which starts sooner.
+
+TOOL_OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard tools/*.c)))
+
+# Without -Ilib, only the library's public headers can be included.
+$(O)/tools/%.o: tools/%.c | $(UAPI_HEADER)
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -Ilib,$(PMULAB_CFLAGS)) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(O)/pmulab: $(TOOL_OBJECTS) $(O)/libpmulab.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PMULAB_LIBS)
+
+user: $(O)/pmulab
+
+.PHONY: install-tools
+install: install-tools
+install-tools: $(O)/pmulab
+	install -D -t $(DESTDIR)$(PREFIX)/bin $<
+	install -D -m 644 tools/completion.bash \
+		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/pmulab
+	for page in docs/man/*.[1-8]; do \
+		install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man$${page##*.} $$page || exit; \
+	done
+
+-include $(TOOL_OBJECTS:.o=.d)
