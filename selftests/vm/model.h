@@ -31,23 +31,20 @@ enum model_request {
 	MODEL_GET_COUNTERS,
 };
 
-static inline __attribute__((always_inline)) bool
-model_ask(enum model_request request, uint64_t argument, uint64_t *answer)
+static inline __attribute__((always_inline)) bool model_ask(enum model_request request,
+							    uint64_t argument, uint64_t *answer)
 {
 	uint32_t a = MODEL_LEAF, b = argument, c = request, d = argument >> 32;
 	bool ok;
 
-	__asm__ volatile("cpuid"
-			 : "+a"(a), "+b"(b), "+c"(c), "+d"(d)
-			 :
-			 : "memory");
+	__asm__ volatile("cpuid" : "+a"(a), "+b"(b), "+c"(c), "+d"(d) : : "memory");
 	ok = (b == MODEL_SIGNATURE) & (c != 0);
 	*answer = ((uint64_t)d << 32 | a) & -(uint64_t)ok;
 	return ok;
 }
 
-static inline __attribute__((always_inline)) uint64_t
-model_get(enum model_request request, uint64_t argument)
+static inline __attribute__((always_inline)) uint64_t model_get(enum model_request request,
+								uint64_t argument)
 {
 	uint64_t answer;
 
@@ -87,8 +84,7 @@ enum model_total {
 	MODEL_NR_TOTALS
 };
 
-static inline __attribute__((always_inline)) uint64_t
-model_total(enum model_total which)
+static inline __attribute__((always_inline)) uint64_t model_total(enum model_total which)
 {
 	return model_get(MODEL_GET_TOTAL, which);
 }
@@ -169,8 +165,7 @@ static inline __attribute__((always_inline)) void model_mark(uint64_t amount)
  * the hashed events move with them. A running NMI watchdog sees the cycles too,
  * and takes twenty jumps over its period in quick succession for a lockup.
  */
-static inline __attribute__((always_inline)) void
-model_jump(uint64_t instructions)
+static inline __attribute__((always_inline)) void model_jump(uint64_t instructions)
 {
 	model_get(MODEL_JUMP, instructions);
 }
@@ -208,8 +203,7 @@ static inline uint64_t model_cycles(uint64_t instructions, uint64_t branches)
 	return instructions + branches;
 }
 
-static inline uint64_t model_ref_cycles(uint64_t instructions,
-					uint64_t branches)
+static inline uint64_t model_ref_cycles(uint64_t instructions, uint64_t branches)
 {
 	return instructions + 2 * branches;
 }
@@ -219,8 +213,7 @@ static inline uint64_t model_ref_cycles(uint64_t instructions,
  * value of its extra register, or 0. The rates are whole numbers, so a count
  * does not depend on where it was interrupted.
  */
-static inline uint64_t model_hashed_count(uint64_t encoding, uint64_t extra,
-					  uint64_t instructions,
+static inline uint64_t model_hashed_count(uint64_t encoding, uint64_t extra, uint64_t instructions,
 					  uint64_t branches)
 {
 	uint64_t hash = encoding;
@@ -231,8 +224,7 @@ static inline uint64_t model_hashed_count(uint64_t encoding, uint64_t extra,
 		if (round == 1)
 			hash ^= extra;
 	}
-	return (1 + (hash >> 60)) * instructions +
-	       (hash >> 53 & 127) * branches;
+	return (1 + (hash >> 60)) * instructions + (hash >> 53 & 127) * branches;
 }
 
 #endif
