@@ -4,6 +4,7 @@
 #define PMULAB_H
 
 #include <pmulab/core.h>
+#include <pmulab/plan.h>
 #include <pmulab/events.h>
 
 #endif /* PMULAB_H */
