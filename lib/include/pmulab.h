@@ -3,8 +3,12 @@
 #ifndef PMULAB_H
 #define PMULAB_H
 
+#include <pmulab/bundle.h>
 #include <pmulab/core.h>
-#include <pmulab/plan.h>
 #include <pmulab/events.h>
+#include <pmulab/passes.h>
+#include <pmulab/plan.h>
+#include <pmulab/topdown.h>
+#include <pmulab/value.h>
 
 #endif /* PMULAB_H */
