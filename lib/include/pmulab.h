@@ -8,6 +8,9 @@
 #include <pmulab/events.h>
 #include <pmulab/passes.h>
 #include <pmulab/plan.h>
+#include <pmulab/region.h>
+#include <pmulab/report.h>
+#include <pmulab/snippet.h>
 #include <pmulab/topdown.h>
 #include <pmulab/value.h>
 
