@@ -6,6 +6,7 @@
 #include <pmulab/bundle.h>
 #include <pmulab/core.h>
 #include <pmulab/events.h>
+#include <pmulab/open.h>
 #include <pmulab/passes.h>
 #include <pmulab/plan.h>
 #include <pmulab/region.h>
