@@ -64,9 +64,12 @@ static unsigned long nmis_here(void)
 static bool watchdog_fires_here(void)
 {
 	uint64_t deadline = now_ms() + (model_present() ? 100 : 20000);
+	uint64_t pmis = model_total(MODEL_PMIS);
 	unsigned long before = nmis_here();
 
-	model_jump(WATCHDOG_PERIOD);
+	/* In steps, as the P6's driver misses an overflow by more than 2^31. */
+	for (int i = 0; i < 128 && model_total(MODEL_PMIS) == pmis; i++)
+		model_jump(WATCHDOG_PERIOD / 128);
 	do {
 		loop_run(model_present() ? 1000 : 100000000);
 		if (nmis_here() != before)

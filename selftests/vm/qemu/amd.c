@@ -10,7 +10,6 @@
 #define MSR_K7_COUNTER 0xc0010004
 #define MSR_CORE_PAIRS 0xc0010200 /* selector, counter, selector... */
 
-#define LBRS_FROZEN BIT(58)
 #define SELECTOR_BITS ((GENMASK(35, 0) & ~(SEL_PIN | SEL_ANY_THREAD)) | GENMASK(41, 40))
 
 #define EVENT_CODE (GENMASK(35, 32) | 0xff)
@@ -28,8 +27,7 @@ bool amd_merged(const struct pmu *pmu, unsigned int counter)
 
 void amd_configure(struct pmu *pmu)
 {
-	for_each_bit(i, pmu->regs.enabled)
-	{
+	for (unsigned int i = 0; next_bit(pmu->regs.enabled, &i); i++) {
 		struct counter *counter = &pmu->regs.counters[i];
 		u64 code = counter->selector & EVENT_CODE;
 
@@ -72,8 +70,9 @@ static bool access_global(struct pmu *pmu, struct access *access)
 		return access_read_only(access, regs->status);
 	if (access->msr == MSR_GLOBAL_CTRL)
 		return access_plain(access, &regs->global_ctrl, all_counters(pmu));
-	if (!access_plain(access, &bits, all_counters(pmu) | LBRS_FROZEN))
-		return false;
+	/* Linux acknowledges an overflow with every bit set. */
+	access_plain(access, &bits, ~0ULL);
+	bits &= all_counters(pmu);
 	regs->status = access->msr == MSR_STATUS_SET ? regs->status | bits : regs->status & ~bits;
 	return true;
 }

@@ -24,7 +24,7 @@ typedef uint64_t u64;
 
 /* What an event counts. */
 enum source {
-	END_OF_EVENTS,
+	UNKNOWN,
 	NOTHING,
 	MARKS,
 	INSTRUCTIONS,
@@ -54,7 +54,7 @@ struct event {
 	enum source source;
 };
 
-/* The first entry with first <= (encoding & mask) <= last applies. */
+/* The first entry applies whose range holds (encoding & mask). A last of 0 means first. */
 struct constraint {
 	u32 first, last, mask;
 	u32 counters;
@@ -73,7 +73,7 @@ struct core_type {
 	unsigned int issue_width;
 	unsigned int nr_metrics; /* bytes of PERF_METRICS */
 	u32 hybrid_id; /* leaf 0x1a */
-	const struct event *events;
+	const struct event *inherits[3], *events;
 	const struct constraint *constraints;
 	const struct extra_reg *extra_regs;
 };
@@ -99,7 +99,7 @@ enum chip_flag {
 	STALE_EVENTS = 1 << 14,
 	SIBLING_LEAK = 1 << 15,
 	TSX_FORCE_ABORT = 1 << 16,
-	HIDDEN_METRICS = 1 << 17,
+	HIDDEN_METRICS = 1 << 17, /* from IA32_PERF_CAPABILITIES */
 };
 
 struct chip {

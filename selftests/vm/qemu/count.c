@@ -41,8 +41,7 @@ static void counter_add(struct pmu *pmu, unsigned int i, u64 events)
 /* Show @work to those of @pmu's counters whose selectors have all of @filter. */
 static void count_work(struct pmu *pmu, const struct work *work, u64 filter)
 {
-	for_each_bit(i, pmu->regs.enabled)
-	{
+	for (unsigned int i = 0; next_bit(pmu->regs.enabled, &i); i++) {
 		struct counter *counter = &pmu->regs.counters[i];
 		u64 events;
 
@@ -105,8 +104,7 @@ void pmu_set_deadline(struct pmu *pmu)
 {
 	u64 budget = BIT(48);
 
-	for_each_bit(i, pmu->regs.enabled)
-	{
+	for (unsigned int i = 0; next_bit(pmu->regs.enabled, &i); i++) {
 		const struct counter *counter = &pmu->regs.counters[i];
 		const struct rate *rate = &counter->rate;
 		u64 fastest, safe;
@@ -133,8 +131,7 @@ static bool switched_on(const struct pmu *pmu, unsigned int i)
 void pmu_configure(struct pmu *pmu)
 {
 	pmu->regs.enabled = 0;
-	for_each_bit(i, all_counters(pmu))
-	{
+	for (unsigned int i = 0; next_bit(all_counters(pmu), &i); i++) {
 		if (!switched_on(pmu, i))
 			continue;
 		pmu->regs.enabled |= BIT(i);

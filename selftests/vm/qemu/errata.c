@@ -9,7 +9,8 @@
 
 void errata_reset(struct pmu *pmu)
 {
-	for_each_bit(i, general_counters(pmu)) pmu->regs.counters[i].counted_last = POWER_ON_EVENT;
+	for (unsigned int i = 0; next_bit(general_counters(pmu), &i); i++)
+		pmu->regs.counters[i].counted_last = POWER_ON_EVENT;
 }
 
 static u32 magic_bit(u64 selector)
@@ -30,8 +31,7 @@ static void stale_events(struct pmu *pmu)
 {
 	struct registers *regs = &pmu->regs;
 
-	for_each_bit(i, regs->enabled & general_counters(pmu))
-	{
+	for (unsigned int i = 0; next_bit(regs->enabled & general_counters(pmu), &i); i++) {
 		struct counter *counter = &regs->counters[i];
 		u64 encoding = event_encoding(pmu, counter->selector);
 
@@ -44,7 +44,8 @@ static void stale_events(struct pmu *pmu)
 	}
 	if (regs->magic_seen == 0x7) {
 		regs->magic_seen = 0;
-		for_each_bit(i, general_counters(pmu)) regs->counters[i].counted_last = NO_EVENT;
+		for (unsigned int i = 0; next_bit(general_counters(pmu), &i); i++)
+			regs->counters[i].counted_last = NO_EVENT;
 	}
 }
 

@@ -150,10 +150,18 @@ static bool allowed(const struct pmu *pmu, u64 encoding, unsigned int counter)
 	if (has(pmu, TSX_FILTERS) && (encoding & SEL_IN_TX_CHECKPOINTED) && counter != 2)
 		return false;
 	for (c = pmu->type->constraints; c && c->mask; c++)
-		if ((encoding & c->mask) >= c->first && (encoding & c->mask) <= c->last)
+		if ((encoding & c->mask) >= c->first &&
+		    (encoding & c->mask) <= (c->last ?: c->first))
 			return c->counters & BIT(counter);
 	/* Code 0 is perf's way to name a fixed counter, and no event. */
 	return has(pmu, AMD) || (encoding & 0xff);
+}
+
+static enum source meaning(const struct event *event, u64 encoding)
+{
+	while (event && event->source && event->encoding != encoding)
+		event++;
+	return event ? event->source : UNKNOWN;
 }
 
 struct rate event_rate(const struct pmu *pmu, unsigned int counter)
@@ -162,6 +170,7 @@ struct rate event_rate(const struct pmu *pmu, unsigned int counter)
 		INSTRUCTIONS, CYCLES, REF_CYCLES, SLOTS, BAD_SPECULATION, FRONTEND_BOUND, RETIRING,
 	};
 	u64 encoding = event_encoding(pmu, pmu->regs.counters[counter].selector);
+	enum source source;
 
 	if (counter >= FIXED)
 		return source_rate(pmu, fixed[counter - FIXED]);
@@ -169,8 +178,8 @@ struct rate event_rate(const struct pmu *pmu, unsigned int counter)
 		return source_rate(pmu, NOTHING);
 	if (encoding == MODEL_FAST_EVENT)
 		return source_rate(pmu, MARKS);
-	for (const struct event *event = pmu->type->events; event->source; event++)
-		if (event->encoding == encoding)
-			return source_rate(pmu, event->source);
-	return unknown_event_rate(pmu, encoding);
+	source = meaning(pmu->type->events, encoding);
+	for (size_t i = 0; !source && i < ARRAY_SIZE(pmu->type->inherits); i++)
+		source = meaning(pmu->type->inherits[i], encoding);
+	return source ? source_rate(pmu, source) : unknown_event_rate(pmu, encoding);
 }

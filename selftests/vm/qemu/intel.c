@@ -63,16 +63,16 @@ static u64 fixed_ctrl_bits(const struct pmu *pmu)
 		each |= FIXED_ANY_THREAD;
 	if (has(pmu, USER_DISABLE))
 		each |= FIXED_USER_DISABLE;
-	for_each_bit(i, pmu->type->fixed) bits |= each << 4 * i;
+	for (unsigned int i = 0; next_bit(pmu->type->fixed, &i); i++)
+		bits |= each << 4 * i;
 	return bits;
 }
 
 static void make_fixed_selectors(struct pmu *pmu)
 {
-	for_each_bit(i, pmu->type->fixed)
-	{
+	for (unsigned int i = 0; next_bit(pmu->type->fixed, &i); i++) {
 		u64 ctrl = pmu->regs.fixed_ctrl >> 4 * i;
-		u64 selector = (i + 1) << 8;
+		u64 selector = (u64)(i + 1) << 8;
 
 		if (ctrl & FIXED_KERNEL)
 			selector |= SEL_KERNEL | SEL_ENABLE;
@@ -170,8 +170,7 @@ static u64 in_use(const struct pmu *pmu)
 {
 	u64 bits = 0;
 
-	for_each_bit(i, all_counters(pmu))
-	{
+	for (unsigned int i = 0; next_bit(all_counters(pmu), &i); i++) {
 		u64 selector = pmu->regs.counters[i].selector;
 
 		if (selector & (i < FIXED ? 0xff : SEL_ENABLE))

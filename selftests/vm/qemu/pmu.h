@@ -36,10 +36,6 @@
 
 #define FIXED_CLEAR_ON_READ BIT(14)
 
-#define for_each_bit(i, mask)                                                             \
-	for (u64 left_##i = (mask), i; left_##i && (i = __builtin_ctzll(left_##i), true); \
-	     left_##i &= left_##i - 1)
-
 /* What one CPU did in one ring. */
 struct work {
 	u64 instructions, branches, stalls, marks;
@@ -111,6 +107,15 @@ struct access {
 	u64 value;
 };
 
+/* Advance *@bit to the first set bit at or above it. */
+static inline bool next_bit(u64 mask, unsigned int *bit)
+{
+	if (!(mask >> *bit))
+		return false;
+	*bit += __builtin_ctzll(mask >> *bit);
+	return true;
+}
+
 static inline bool has(const struct pmu *pmu, u32 flags)
 {
 	return pmu->chip->flags & flags;
@@ -139,12 +144,11 @@ static inline u64 global_ctrl_bits(const struct pmu *pmu)
 /* A register that holds what was written, and faults on bits outside @valid. */
 static inline bool access_plain(struct access *access, u64 *reg, u64 valid)
 {
-	if (!access->write)
-		access->value = *reg;
-	else if (access->value & ~valid)
+	if (access->write && (access->value & ~valid))
 		return false;
-	else
+	if (access->write)
 		*reg = access->value;
+	access->value = *reg;
 	return true;
 }
 

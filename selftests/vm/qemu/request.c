@@ -55,9 +55,9 @@ static u64 find_event(const struct pmu *pmu, u64 encoding)
 {
 	u64 found = 0;
 
-	for_each_bit(i,
-		     pmu->regs.enabled) if (event_encoding(pmu, pmu->regs.counters[i].selector) ==
-					    encoding) found |= BIT(i);
+	for (unsigned int i = 0; next_bit(pmu->regs.enabled, &i); i++)
+		if (event_encoding(pmu, pmu->regs.counters[i].selector) == encoding)
+			found |= BIT(i);
 	if (encoding == 0xc0)
 		found |= pmu->regs.enabled & MODEL_FIXED(0);
 	if (encoding == 0x3c)

@@ -22,8 +22,7 @@ void uncore_count(struct pmu *pmu, const struct work *work)
 {
 	struct uncore *uncore = &pmu->package->uncore;
 
-	for_each_bit(bit, uncore->global_ctrl & COUNTER_BITS)
-	{
+	for (unsigned int bit = 0; next_bit(uncore->global_ctrl & COUNTER_BITS, &bit); bit++) {
 		struct counter *counter = &uncore->counters[bit == FIXED ? NR_GENERAL : bit];
 		u64 encoding = counter->selector & ENCODING_BITS;
 
