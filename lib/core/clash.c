@@ -30,13 +30,17 @@ static void append(struct list *list, const char *word, bool last)
 
 static struct list name_counters(uint64_t counters)
 {
-	struct list list = { "" };
+	const char *noun = counters & (counters - 1) ? "counters " : "counter ";
+	struct list list = { "" }, phrase;
 	char name[16];
 
+	if (counters & PMULAB_EXTRA_MASK)
+		noun = "";
 	for (; counters; counters &= counters - 1)
 		append(&list, pmulab_counter_name(__builtin_ctzll(counters), name),
 		       !(counters & (counters - 1)));
-	return list;
+	snprintf(phrase.text, sizeof(phrase.text), "%s%.600s", noun, list.text);
+	return phrase;
 }
 
 static struct list name_events(const struct pmulab_encoding *const *events, unsigned int n)
@@ -149,14 +153,14 @@ static int explain_together(const struct clash *clash)
 {
 	struct list names = name_events(clash->events, clash->n), what;
 	uint64_t wanted = contested(clash, clash->pool);
-	const char *reason = "they have only these counters between them: ";
+	const char *reason = "they have only ";
 
 	what = name_counters(wanted & ~PMULAB_EXTRA_MASK);
 	if (fits_without(clash, 0, false)) {
 		reason = "they need different values in ";
 		what = name_counters(wanted & PMULAB_EXTRA_MASK);
 	} else if (wanted & PMULAB_METRIC_MASK && fits_without(clash, PMULAB_MODES, true)) {
-		reason = "top-down metrics and slots share one mode, that of counter ";
+		reason = "top-down metrics and slots share one mode, that of ";
 		what = name_counters(PMULAB_BIT(PMULAB_SLOTS));
 	} else if (fits_without(clash, PMULAB_ALONE, true)) {
 		unsigned int i = 0;

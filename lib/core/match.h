@@ -7,11 +7,7 @@
 
 #include <pmulab/core.h>
 
-/* The counters that the event could have if it were alone; of a pair, the even one. */
-uint64_t pmulab_usable_counters(const struct pmulab_encoding *event,
-				const struct pmulab_pool *pool);
-
-/* Likewise its extra registers on one core type. */
+/* The extra registers that the event could have on one core type if it were alone */
 uint64_t pmulab_usable_extras(const struct pmulab_encoding *event, const struct pmulab_pool *pool,
 			      unsigned int type);
 

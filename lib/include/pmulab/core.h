@@ -106,6 +106,10 @@ struct pmulab_placement {
 int pmulab_match(const struct pmulab_encoding *const *events, unsigned int n,
 		 const struct pmulab_pool *pool, struct pmulab_placement *placements);
 
+/* The counters that an event could have if it were alone; of a pair, the even one. */
+uint64_t pmulab_usable_counters(const struct pmulab_encoding *event,
+				const struct pmulab_pool *pool);
+
 /**
  * pmulab_explain_clash() - say why pmulab_match() failed
  * @events: as given to it

@@ -3,7 +3,7 @@
 #ifndef PMULAB_PLAN_H
 #define PMULAB_PLAN_H
 
-#include <pmulab/core.h>
+#include <pmulab/events.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -102,6 +102,41 @@ void pmulab_plan_free(struct pmulab_plan *plan);
  * Return: its position, which is where pmulab_read() puts its total, or -1.
  */
 int pmulab_pass_position(const struct pmulab_pass *pass, unsigned int event);
+
+/* 1 if two encodings count the same thing in the same modes, whatever their names. */
+int pmulab_count_alike(const struct pmulab_encoding *a, const struct pmulab_encoding *b);
+
+/**
+ * struct pmulab_power6_setup - how POWER6 would count a pass
+ * @code: for each event, the one of its alternative codes that was chosen
+ * @pmc: for each event, its PMC, from 1
+ * @mmcr0: the register's value for plain counting, with no interrupts
+ * @mmcr1: likewise
+ * @mmcra: likewise
+ */
+struct pmulab_power6_setup {
+	uint32_t code[PMULAB_POWER6_PMCS];
+	uint8_t pmc[PMULAB_POWER6_PMCS];
+	uint64_t mmcr0;
+	uint64_t mmcr1;
+	uint64_t mmcra;
+};
+
+/**
+ * pmulab_power6_setup() - place POWER6 events and work out the control registers
+ * @events: the encodings of a pass
+ * @n: how many
+ * @pool: as for pmulab_plan_passes()
+ * @setup: out
+ *
+ * Return: 0, -ENOSPC, or -EINVAL for an event of another CPU.
+ */
+int pmulab_power6_setup(const struct pmulab_encoding *events, unsigned int n,
+			const struct pmulab_pool *pool, struct pmulab_power6_setup *setup);
+
+/* 1 if one of IBM's groups counts all these events, under any of their codes. */
+int pmulab_power6_group_holds(const struct pmulab_power6_group *group,
+			      const struct pmulab_encoding *events, unsigned int n);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
