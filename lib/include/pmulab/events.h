@@ -65,6 +65,10 @@ const char *pmulab_model_at(const struct pmulab_cpu *cpu, unsigned int i);
 #define PMULAB_NEEDS_PEBS 0x400 /* silicon counts it only while sampling */
 #define PMULAB_POWER6 0x800 /* config is a POWER6 code; counter n is PMC n + 1 */
 
+/* These two say which of a fixed counter and its general twin the name is for. */
+#define PMULAB_LISTED_FIXED 0x1000
+#define PMULAB_LISTED_GENERAL 0x2000
+
 /**
  * pmulab_encode() - turn a name into an encoding
  * @cpu: the CPU
@@ -79,6 +83,19 @@ const char *pmulab_model_at(const struct pmulab_cpu *cpu, unsigned int i);
  * it; -EDOM for a derived preset or a metric, with its inputs; or -EINVAL.
  */
 int pmulab_encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_encoding *encoding);
+
+/**
+ * pmulab_listed_form() - an event as its vendor lists it, for showing to people
+ * @encoding: from pmulab_encode()
+ * @core_type: an &enum pmulab_core_type
+ *
+ * An encoding allows both a fixed counter and the general ones where they count
+ * the same, so that more sets fit.
+ *
+ * Return: the form without that twin: INST_RETIRED.ANY has only fixed counter 0.
+ */
+struct pmulab_form pmulab_listed_form(const struct pmulab_encoding *encoding,
+				      unsigned int core_type);
 
 /* Return 0, or -EOPNOTSUPP with the reason why this module cannot count the event. */
 int pmulab_countable(const struct pmulab_encoding *encoding);
@@ -214,7 +231,10 @@ int pmulab_power6_group_at(const struct pmulab_cpu *cpu, unsigned int i,
 /**
  * struct pmulab_import - what pmulab_import() is to do, and what it did
  * @path: a Linux pmu-events directory, a checkout of intel/perfmon or a JSON file
- * @model: the CPU that a lone file or folder describes, as for pmulab_cpu_open()
+ * @model: the CPU that a lone file or folder describes, by name or id; NULL if
+ *	it is named after its model
+ * @pmu: for a lone file of Intel's for a hybrid CPU: "cpu_core", "cpu_atom" or
+ *	"cpu_lowpower"; otherwise NULL
  * @catalog: out: the file that was replaced
  * @nr_models: out: models that were imported
  * @nr_events: out: their events
@@ -224,6 +244,7 @@ int pmulab_power6_group_at(const struct pmulab_cpu *cpu, unsigned int i,
 struct pmulab_import {
 	const char *path;
 	const char *model;
+	const char *pmu;
 	char catalog[4096];
 	unsigned int nr_models;
 	unsigned int nr_events;

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef PMULAB_EVENTS_CPU_H
+#define PMULAB_EVENTS_CPU_H
+
+#include "events/image.h"
+
+/* The user's, the system's and the built-in one */
+#define MAX_CATALOGS 3
+
+/**
+ * struct pmulab_cpu - a model, as far as one CPU has it
+ * @image: the catalog that has the model
+ * @model: the model
+ * @table: by the core types that the module will report, and the uncore
+ * @counters: the counters and extra registers that go with each
+ * @core_types: a bit for each of them
+ * @is_here: it is this machine's
+ * @is_unknown: the tables lack it, so it has its vendor's generic names alone
+ * @id: for people
+ * @catalogs: all that there are, in the order in which they are searched
+ * @nr_catalogs: how many
+ * @listing: its names in order, made when they are first asked for
+ */
+struct pmulab_cpu {
+	const struct image *image;
+	const struct model *model;
+	const struct table *table[NR_TABLES];
+	uint64_t counters[NR_TABLES];
+	unsigned int core_types;
+	bool is_here;
+	bool is_unknown;
+	char id[32];
+	const struct image *catalogs[MAX_CATALOGS];
+	unsigned int nr_catalogs;
+	struct listing *listing;
+};
+
+/* suggest.c: fail with what the user may have meant. */
+int pmulab_fail_unknown_event(const struct pmulab_cpu *cpu, struct word name);
+int pmulab_fail_unknown_model(const struct pmulab_cpu *cpu, const char *name);
+
+#endif

@@ -1,0 +1,392 @@
+// SPDX-License-Identifier: MIT
+/* From a name to an encoding. */
+#include <errno.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "events/rules.h"
+#include "events/spelling.h"
+
+#define MAX_COLONS 32
+#define POWER6_PMC(code) ((code) >> 20 & 7)
+#define IN_TX_CHECKPOINT_COUNTER 2
+
+/* An event of one table, on its way to becoming a form */
+struct event {
+	const struct pmulab_cpu *cpu;
+	const struct table *table;
+	const struct name_entry *entry; /* NULL for a raw code */
+	struct spelling spelling;
+	uint64_t config;
+	uint64_t extra;
+	struct needs needs;
+};
+
+/*
+ * A colon may be part of a name or come before a modifier, so the longest name
+ * wins. Return its length, or 0.
+ */
+static size_t find_longest_name(const struct pmulab_cpu *cpu, const struct spelling *s,
+				const struct name_entry *found[NR_TABLES])
+{
+	struct {
+		uint32_t length, hash;
+	} prefixes[MAX_COLONS + 1];
+	const char *colon = s->name.text, *end = colon + s->name.length, *c = colon;
+	unsigned int n = 0;
+	uint32_t hash = 0;
+
+	for (; c < end && n <= MAX_COLONS; n++) {
+		colon = memchr(c + 1, ':', end - c - 1) ?: end;
+		for (; c < colon; c++)
+			hash = hash_step(hash, *c);
+		prefixes[n].length = c - s->name.text;
+		prefixes[n].hash = hash;
+	}
+	while (n--) {
+		struct word name = { s->name.text, prefixes[n].length };
+		bool any = false;
+
+		for (unsigned int tables = s->tables; tables; tables &= tables - 1) {
+			unsigned int t = __builtin_ctz(tables);
+
+			found[t] = pmulab_image_entry(cpu->image, cpu->table[t], name, prefixes[n].hash);
+			any |= found[t] != NULL;
+		}
+		if (any)
+			return name.length;
+	}
+	return 0;
+}
+
+/* The entry for "EVENT:@umask", where EVENT begins the name that was typed */
+static const struct name_entry *find_unit_mask(const struct event *e, struct word umask)
+{
+	const char *typed = e->spelling.name.text;
+	size_t length = strcspn(typed, ":.");
+	char text[PMULAB_MAX_NAME + 1];
+	struct word name = { text, length + 1 + umask.length };
+
+	if (name.length > PMULAB_MAX_NAME)
+		return NULL;
+	memcpy(text, typed, length);
+	text[length] = ':';
+	memcpy(text + length + 1, umask.text, umask.length);
+	return pmulab_image_entry(e->cpu->image, e->table, name, pmulab_hash_name(name));
+}
+
+/* Add a unit mask as libpfm4 does: a field that no name chooses keeps its default. */
+static int add_unit_mask(struct event *e, const struct name_entry *entry, struct word umask)
+{
+	const struct needs *needs = pmulab_image_needs(e->cpu->image, e->table, entry);
+	uint64_t ours = e->needs.field, theirs = needs->field, chosen = ours | theirs;
+	uint64_t *value = e->extra ? &e->extra : &e->config;
+	uint64_t added = e->extra ? entry->extra : entry->config;
+	bool other_field = ours && theirs && !(ours & theirs);
+
+	if (!(other_field || e->needs.flags & needs->flags & NEEDS_COMBINES) ||
+	    (e->config ^ entry->config) & ~(e->extra ? 0 : PMULAB_CONFIG_UMASK))
+		return pmulab_fail(EINVAL,
+				   "'%s': the unit mask %.*s does not combine with the others; count them as separate events",
+				   e->spelling.text, WORD(umask));
+	*value = (*value & ours) | (added & theirs) | ((*value | added) & ~chosen);
+	e->needs.field = chosen;
+	e->needs.flags |= needs->flags & NEEDS_COMBINES;
+	return 0;
+}
+
+static void apply_rules(const struct event *e, struct needs *needs)
+{
+	const struct span *rules[] = { &e->table->driver_rules, &e->table->learned_rules };
+
+	*needs = (struct needs){ .counters = general_counters(&e->table->hardware) };
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		pmulab_apply_rules(image_at(e->cpu->image, rules[i]->offset), rules[i]->count,
+				   e->spelling.layout, e->config, needs);
+}
+
+/* In "EVENT:WORD" for an event that has a default, WORD is likelier a unit mask than a modifier. */
+static bool expects_unit_mask(const struct event *e, struct word name)
+{
+	return e->entry &&
+	       (e->entry->kind == PMULAB_KIND_ALIAS || e->entry->kind == PMULAB_KIND_NATIVE) &&
+	       strcspn(name.text, ":.") >= name.length;
+}
+
+/* Take the unit masks and modifiers that follow the first @length characters of the name. */
+static int parse_tail(struct event *e, size_t length)
+{
+	struct spelling *s = &e->spelling;
+	struct word name = { s->name.text, length };
+	struct word rest = { name.text + length + 1, s->name.length - length - 1 };
+
+	while (rest.text) {
+		struct word word = pmulab_next_word(&rest, ':');
+		bool combines = e->needs.field || e->needs.flags & NEEDS_COMBINES;
+		const struct name_entry *umask = combines ? find_unit_mask(e, word) : NULL;
+		int taken = 0;
+
+		if (word.length && word.text[0] == '0') {
+			struct needs needs;
+
+			apply_rules(e, &needs);
+			s->takes_response = needs.extra_register;
+		}
+		if (!umask && !(pmulab_same_name(word, "any") && expects_unit_mask(e, name)))
+			taken = pmulab_parse_modifier(s, word);
+		if (taken > 0)
+			continue;
+		if (taken < 0)
+			return taken;
+
+		if (!umask && e->entry)
+			umask = find_unit_mask(e, word);
+		if (umask)
+			taken = add_unit_mask(e, umask, word);
+		else if (word.length > 2 && expects_unit_mask(e, name) && !memchr(word.text, '=', word.length))
+			taken = pmulab_fail_unknown_event(e->cpu, s->name);
+		else
+			taken = pmulab_fail_modifier(s, word);
+		if (taken)
+			return taken;
+	}
+	return 0;
+}
+
+static int fail_formula(const char *name, const char *formula)
+{
+	return pmulab_fail(EDOM,
+			   "%s is a formula, not an event: count its inputs, or give it to a bundle or to pmulab stat. It is %s",
+			   name, formula);
+}
+
+static int take_entry(struct event *e)
+{
+	const struct image *image = e->cpu->image;
+	const struct name_entry *entry = e->entry;
+
+	if (entry->kind == PMULAB_KIND_DERIVED)
+		return fail_formula(image_string(image, entry->name), image_string(image, entry->text));
+	if (entry->kind >= KIND_REFUSED)
+		return pmulab_fail(EINVAL, "%s cannot be encoded for %s: %s",
+				   image_string(image, entry->name), e->cpu->model->name,
+				   image_string(image, entry->text));
+	e->config = entry->config;
+	e->extra = entry->extra;
+	e->needs = *pmulab_image_needs(image, e->table, entry);
+	return 0;
+}
+
+static bool is_pseudo_encoding(const struct event *e)
+{
+	return e->spelling.layout == LAYOUT_INTEL && e->table != e->cpu->table[TABLE_UNCORE] &&
+	       !(e->config & PMULAB_CONFIG_EVENT);
+}
+
+/* A name keeps the counters that its table gives it, unless modifiers make it another event. */
+static void find_needs(struct event *e)
+{
+	uint64_t code = e->spelling.layout == LAYOUT_AMD ? CONFIG_CODE | PMULAB_CONFIG_AMD_EVENT :
+							   CONFIG_CODE;
+	bool same = e->entry && !((e->config ^ e->entry->config) & code);
+	uint32_t listed = same ? e->needs.flags & PMULAB_LISTED_FIXED : 0;
+
+	if (e->spelling.layout == LAYOUT_POWER6) {
+		unsigned int pmc = POWER6_PMC(e->config);
+
+		e->needs = (struct needs){ .counters = pmc ? PMULAB_BIT(pmc - 1) : 0xf,
+					   .flags = PMULAB_POWER6 };
+	} else if (is_pseudo_encoding(e)) {
+		e->needs = (struct needs){ .counters = pmulab_pseudo_counter(config_umask(e->config)) };
+	} else if (!same || !e->needs.counters) {
+		apply_rules(e, &e->needs);
+		if (e->needs.nr_extra_choices && e->extra & e->needs.field) {
+			e->config = (e->config & ~0xffffULL) | e->needs.extra_code[0];
+			e->needs.nr_extra_choices = 0;
+		}
+		e->needs.flags |= listed;
+	}
+}
+
+/* A fixed counter has no counter mask, so it can stand in only for the plain event. */
+static void add_twin(struct event *e)
+{
+	uint64_t plain = e->config & ~PMULAB_CONFIG_ANY_THREAD;
+	const struct hardware *hardware = &e->table->hardware;
+
+	for (unsigned int fixed = (hardware->counters & PMULAB_FIXED_MASK) >> PMULAB_FIXED(0);
+	     fixed; fixed &= fixed - 1) {
+		unsigned int i = __builtin_ctz(fixed);
+
+		if (!plain || hardware->twin[i] != plain)
+			continue;
+		e->needs.counters |= PMULAB_BIT(PMULAB_FIXED(i));
+		if (e->entry && !(e->needs.flags & PMULAB_LISTED_FIXED) &&
+		    (e->entry->kind == PMULAB_KIND_NATIVE || e->entry->kind == PMULAB_KIND_ALIAS))
+			e->needs.flags |= PMULAB_LISTED_GENERAL;
+	}
+}
+
+static int check_modifiers(const struct event *e)
+{
+	const struct spelling *s = &e->spelling;
+	uint64_t fixed_fields = e->needs.counters & PMULAB_FIXED_MASK ? PMULAB_CONFIG_ANY_THREAD : 0;
+
+	if (s->modes_given && !s->modes)
+		return pmulab_fail(EINVAL, "'%s' counts neither user nor kernel mode", s->text);
+	if (s->modes_given && e->table == e->cpu->table[TABLE_UNCORE])
+		return pmulab_fail(EINVAL, "'%s': the uncore cannot tell user from kernel mode",
+				   s->text);
+	if (is_pseudo_encoding(e) && e->needs.counters && e->config & ~(CONFIG_CODE | fixed_fields))
+		return pmulab_fail(EINVAL,
+				   "'%s': only a fixed counter counts this event, and those take no counter mask, invert or edge",
+				   s->text);
+	if (s->extra_given && (s->extra || e->needs.extra_register) &&
+	    !(s->extra_registers & PMULAB_BIT(e->needs.extra_register & 63)))
+		return pmulab_fail(EINVAL, "'%s': on %s, this event reads no such extra register",
+				   s->text, e->cpu->model->name);
+	return 0;
+}
+
+/* Leave the form empty if the CPU lacks the counter that the event needs. */
+static int encode_table(struct event *e, size_t name_length, unsigned int t,
+			struct pmulab_encoding *encoding)
+{
+	struct pmulab_form *form = &encoding->form[t == TABLE_UNCORE ? 0 : t];
+	struct spelling *s = &e->spelling;
+	int err = e->entry ? take_entry(e) : 0;
+
+	if (!e->entry)
+		e->config = s->config;
+	if (!err && name_length < s->name.length)
+		err = parse_tail(e, name_length);
+	if (err)
+		return err;
+	e->config = (e->config & ~s->given) | s->config;
+	e->extra = (e->extra & ~s->extra_given) | s->extra;
+	find_needs(e);
+	err = check_modifiers(e);
+	if (err)
+		return err;
+	add_twin(e);
+	if (s->layout == LAYOUT_INTEL && e->config & PMULAB_CONFIG_IN_TX_CHECKPOINT)
+		e->needs.counters &= PMULAB_BIT(IN_TX_CHECKPOINT_COUNTER);
+
+	e->needs.counters &= e->cpu->counters[t] & ~PMULAB_EXTRA_MASK;
+	if (!e->needs.counters || e->needs.nr_extra_choices > PMULAB_MAX_EXTRA_CHOICES ||
+	    e->needs.extra_register + e->needs.nr_extra_choices > 64 || e->needs.extra_register > 63)
+		return 0;
+	form->config = e->config;
+	form->counters = e->needs.counters;
+	form->extra = e->needs.extra_register ? e->extra : 0;
+	form->extra_register = e->needs.extra_register;
+	form->nr_extra_choices = e->needs.nr_extra_choices;
+	if (form->nr_extra_choices)
+		memcpy(form->extra_code, e->needs.extra_code, sizeof(form->extra_code));
+	encoding->flags |= (e->needs.flags & ~NEEDS_COMBINES) | s->modes |
+			   (t == TABLE_UNCORE ? PMULAB_UNCORE : 0);
+	return 1;
+}
+
+static int fail_not_an_event(const struct pmulab_cpu *cpu, const struct spelling *s)
+{
+	struct pmulab_metric_info metric;
+
+	for (unsigned int t = 0; t < PMULAB_MAX_CORE_TYPES; t++)
+		if (pmulab_find_metric(cpu, t, s->text, &metric))
+			return fail_formula(metric.name, metric.formula);
+	return pmulab_fail_unknown_event(cpu, s->name);
+}
+
+int pmulab_encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_encoding *encoding)
+{
+	const struct name_entry *found[NR_TABLES] = {};
+	bool named = false, encoded = false;
+	struct spelling s;
+	size_t length = 0;
+	int err;
+
+	*encoding = (struct pmulab_encoding){ .name = name };
+	err = pmulab_parse_spelling(cpu, name, &s);
+	if (err)
+		return err;
+	if (s.name.text) {
+		length = find_longest_name(cpu, &s, found);
+		named = length;
+	}
+	if (s.name.text && !named) {
+		struct word rest = s.name, code = pmulab_next_word(&rest, ':');
+
+		err = pmulab_parse_raw_code(&s, code) ?: fail_not_an_event(cpu, &s);
+		if (err < 0)
+			return err;
+		length = code.length;
+	}
+
+	/* The uncore comes last, and only if no core has the event. */
+	for (unsigned int tables = s.tables; tables; tables &= tables - 1) {
+		unsigned int t = __builtin_ctz(tables);
+		struct event e;
+
+		if ((named && !found[t]) || (t == TABLE_UNCORE && s.tables != tables && (encoded || !named)))
+			continue;
+		e = (struct event){ .cpu = cpu, .table = cpu->table[t], .entry = found[t], .spelling = s };
+		err = encode_table(&e, length, t, encoding);
+		if (err < 0)
+			return err;
+		encoded |= err;
+	}
+	if (!encoded)
+		return pmulab_fail(ENOENT, "'%s': no counter of %s counts this event", name,
+				   cpu->model->name);
+	return 0;
+}
+
+struct pmulab_form pmulab_listed_form(const struct pmulab_encoding *encoding, unsigned int core_type)
+{
+	struct pmulab_form form = encoding->form[core_type];
+	uint64_t fixed = form.counters & PMULAB_FIXED_MASK;
+
+	if (fixed && encoding->flags & PMULAB_LISTED_FIXED) {
+		unsigned int i = __builtin_ctzll(fixed) - PMULAB_FIXED(0);
+
+		/* perf gives instructions and cycles by their general codes, and the rest so. */
+		if (i > 1)
+			form.config = (form.config & ~CONFIG_CODE) | umask_config(i + 1);
+		form.counters = fixed;
+	} else if (encoding->flags & PMULAB_LISTED_GENERAL && form.counters != fixed) {
+		form.counters &= ~fixed;
+	}
+	return form;
+}
+
+int pmulab_countable(const struct pmulab_encoding *encoding)
+{
+	const char *name = encoding->name ?: "the event";
+	uint64_t shared = ~0ULL;
+
+	if (encoding->flags & PMULAB_POWER6)
+		return pmulab_fail(EOPNOTSUPP,
+				   "%s is a POWER6 event: it can be encoded and planned, but this x86 module cannot count it",
+				   name);
+	if (encoding->flags & PMULAB_NEEDS_PEBS)
+		return pmulab_fail(EOPNOTSUPP,
+				   "%s counts only while PEBS sampling is on, which pmulab does not do; use perf mem",
+				   name);
+	for (unsigned int t = 0; t < PMULAB_MAX_CORE_TYPES; t++) {
+		const struct pmulab_form *form = &encoding->form[t];
+
+		if (form->extra_register && !form->extra)
+			return pmulab_fail(EOPNOTSUPP,
+					   "%s selects nothing until its extra register has a value; add %s=N",
+					   name,
+					   form->extra_register == PMULAB_FRONTEND ? "frontend" : "offcore_rsp");
+		if (form->counters)
+			shared &= form->counters;
+	}
+	if (!shared)
+		return pmulab_fail(EOPNOTSUPP,
+				   "%s needs a different counter on each core type; name it once for each, in cpu_core/.../ and cpu_atom/.../",
+				   name);
+	return 0;
+}

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "events/rules.h"
+#include "events/spelling.h"
+
+/* User, OS, interrupt and enable: libpfm4 prints them in raw codes, and perf ignores them. */
+#define SELECT_CONTROL_BITS 0x530000ULL
+
+#define P6_FIELDS \
+	(PMULAB_CONFIG_EVENT | PMULAB_CONFIG_UMASK | PMULAB_CONFIG_EDGE | PMULAB_CONFIG_INVERT | \
+	 PMULAB_CONFIG_CMASK)
+#define INTEL_FIELDS \
+	(PMULAB_CONFIG_ANY_THREAD | PMULAB_CONFIG_IN_TX | PMULAB_CONFIG_IN_TX_CHECKPOINT | \
+	 PMULAB_CONFIG_EQUAL | PMULAB_CONFIG_UMASK2)
+
+static const uint64_t layout_fields[] = {
+	[LAYOUT_INTEL] = P6_FIELDS | INTEL_FIELDS,
+	[LAYOUT_P6] = P6_FIELDS,
+	[LAYOUT_AMD] = P6_FIELDS | PMULAB_CONFIG_AMD_EVENT,
+	[LAYOUT_POWER6] = 0x7fffff,
+};
+
+#define RESPONSE_REGISTERS (3ULL << PMULAB_OFFCORE(0) | 15ULL << PMULAB_OFFMODULE(0))
+#define FRONTEND_THRESHOLD 0xfff00
+
+enum term_kind { TERM_FIELD, TERM_EVENT, TERM_UMASK, TERM_CONFIG, TERM_EXTRA, TERM_MODE, TERM_IGNORED };
+
+/* A term has perf's name, and libpfm4's or Intel's. */
+static const struct term {
+	char name[2][12];
+	enum term_kind kind;
+	uint64_t field;
+	uint64_t registers;
+} terms[] = {
+	{ { "event" }, TERM_EVENT, 0, 0 },
+	{ { "umask" }, TERM_UMASK, 0, 0 },
+	{ { "cmask", "c" }, TERM_FIELD, PMULAB_CONFIG_CMASK, 0 },
+	{ { "inv", "i" }, TERM_FIELD, PMULAB_CONFIG_INVERT, 0 },
+	{ { "edge", "e" }, TERM_FIELD, PMULAB_CONFIG_EDGE, 0 },
+	{ { "any", "t" }, TERM_FIELD, PMULAB_CONFIG_ANY_THREAD, 0 },
+	{ { "u", "USER" }, TERM_MODE, PMULAB_USER, 0 },
+	{ { "k", "SUP" }, TERM_MODE, PMULAB_KERNEL, 0 },
+	{ { "offcore_rsp", "ocr_msr_val" }, TERM_EXTRA, ~0ULL, RESPONSE_REGISTERS },
+	{ { "frontend" }, TERM_EXTRA, 0xffffff, PMULAB_BIT(PMULAB_FRONTEND) },
+	{ { "fe_thres" }, TERM_EXTRA, FRONTEND_THRESHOLD, PMULAB_BIT(PMULAB_FRONTEND) },
+	{ { "ldlat" }, TERM_EXTRA, 0xffff, PMULAB_BIT(PMULAB_LOAD_LATENCY) },
+	{ { "config1" }, TERM_EXTRA, ~0ULL, PMULAB_EXTRA_MASK },
+	{ { "config" }, TERM_CONFIG, 0, 0 },
+	{ { "in_tx", "intx" }, TERM_FIELD, PMULAB_CONFIG_IN_TX, 0 },
+	{ { "in_tx_cp", "intxcp" }, TERM_FIELD, PMULAB_CONFIG_IN_TX_CHECKPOINT, 0 },
+	{ { "eq" }, TERM_FIELD, PMULAB_CONFIG_EQUAL, 0 },
+	{ { "umask2" }, TERM_FIELD, PMULAB_CONFIG_UMASK2, 0 },
+	{ { "period", "name" }, TERM_IGNORED, 0, 0 },
+};
+
+static const struct term *find_term(struct word name)
+{
+	unsigned char initial = name.length ? fold(name.text[0]) : 0;
+
+	for (const struct term *term = terms; initial && term < terms + ARRAY_SIZE(terms); term++)
+		if ((fold(term->name[0][0]) == initial && pmulab_same_name(name, term->name[0])) ||
+		    (fold(term->name[1][0]) == initial && pmulab_same_name(name, term->name[1])))
+			return term;
+	return NULL;
+}
+
+static int set_config(struct spelling *s, uint64_t config)
+{
+	uint64_t fields = layout_fields[s->layout];
+
+	if (s->layout != LAYOUT_POWER6)
+		config &= ~SELECT_CONTROL_BITS;
+	if (config & ~fields)
+		return pmulab_fail(EINVAL, "'%s' sets bits that this PMU does not have: 0x%llx",
+				   s->text, (unsigned long long)(config & ~fields));
+
+	/* As in perf, a modifier may set a field that the raw code leaves at 0. */
+	s->config |= config & ~s->given;
+	s->given |= s->layout == LAYOUT_POWER6 ? fields : PMULAB_CONFIG_EVENT;
+	return 1;
+}
+
+int pmulab_parse_raw_code(struct spelling *s, struct word word)
+{
+	uint64_t config;
+
+	if (word.length < 2 || fold(word.text[0]) != 'R' ||
+	    !pmulab_parse_number((struct word){ word.text + 1, word.length - 1 }, 16, &config))
+		return 0;
+	return set_config(s, config);
+}
+
+static uint64_t largest_value(const struct spelling *s, const struct term *term)
+{
+	switch (term->kind) {
+	case TERM_EVENT:
+		return s->layout == LAYOUT_AMD ? 0xfff : 0xff;
+	case TERM_UMASK:
+		return s->layout == LAYOUT_INTEL ? 0xffff : 0xff;
+	default:
+		return term->field >> __builtin_ctzll(term->field);
+	}
+}
+
+static int set_term(struct spelling *s, const struct term *term, uint64_t value)
+{
+	uint64_t *bits = &s->config, *given = &s->given, field = term->field, largest;
+	bool intel_only = term->kind == TERM_EXTRA || (term->kind == TERM_FIELD && field & INTEL_FIELDS);
+
+	if (term->kind == TERM_CONFIG || (term->kind == TERM_EVENT && s->layout == LAYOUT_POWER6))
+		return set_config(s, value);
+	largest = largest_value(s, term);
+	if (value > largest)
+		return pmulab_fail(EINVAL, "'%s': %s is at most %#llx", s->text, term->name[0],
+				   (unsigned long long)largest);
+	if (term->kind == TERM_MODE) {
+		s->modes_given |= field;
+		s->modes |= value ? field : 0;
+		return 1;
+	}
+	if (s->layout == LAYOUT_POWER6 || (intel_only && s->layout != LAYOUT_INTEL))
+		return value ? pmulab_fail(EINVAL, "'%s': this PMU has no %s", s->text, term->name[0]) : 1;
+
+	if (term->kind == TERM_EVENT) {
+		field = event_config(largest);
+		value = event_config(value);
+	} else if (term->kind == TERM_UMASK) {
+		field = umask_config(value > 0xff ? largest : 0xff);
+		value = umask_config(value);
+	} else {
+		value <<= __builtin_ctzll(field);
+	}
+	if (term->kind == TERM_EXTRA) {
+		bits = &s->extra;
+		given = &s->extra_given;
+		s->extra_registers &= term->registers;
+	}
+	if ((*bits ^ value) & *given & field)
+		return pmulab_fail(EINVAL, "'%s' gives %s two values", s->text, term->name[0]);
+	*bits = (*bits & ~field) | value;
+	*given |= field;
+	return 1;
+}
+
+static bool parse_modes(struct spelling *s, struct word word)
+{
+	unsigned int modes = 0;
+
+	for (size_t i = 0; i < word.length; i++) {
+		if (fold(word.text[i]) != 'U' && fold(word.text[i]) != 'K')
+			return false;
+		modes |= fold(word.text[i]) == 'U' ? PMULAB_USER : PMULAB_KERNEL;
+	}
+	s->modes |= modes;
+	s->modes_given |= modes;
+	return modes;
+}
+
+int pmulab_parse_modifier(struct spelling *s, struct word word)
+{
+	struct word digits = word, name;
+	const struct term *term;
+	uint64_t value = 1;
+
+	if (parse_modes(s, word))
+		return 1;
+	name = pmulab_next_word(&digits, '=');
+	if (digits.text) {
+		name = pmulab_trim(name);
+		digits = pmulab_trim(digits);
+	} else if (word.length > 1 && strchr("cei", word.text[0]) && word.text[1] >= '0' &&
+		   word.text[1] <= '9') {
+		/* Intel writes c1, e1 and i1. */
+		name.length = 1;
+		digits = (struct word){ word.text + 1, word.length - 1 };
+	} else if (word.length > 2 && word.text[0] == '0' && fold(word.text[1]) == 'X') {
+		/* libpfm4 takes a number in place of a unit mask's name. */
+		name = pmulab_word(s->takes_response ? "offcore_rsp" : "umask");
+		digits = word;
+	}
+
+	term = find_term(name);
+	if (!term)
+		return 0;
+	if (term->kind == TERM_IGNORED)
+		return digits.length != 0;
+	if (!digits.text && (term->kind == TERM_CONFIG || largest_value(s, term) > 1))
+		return pmulab_fail(EINVAL, "'%s': %.*s needs a value, as in %.*s=1", s->text,
+				   WORD(name), WORD(name));
+	if (digits.text && !pmulab_parse_number(digits, 10, &value))
+		return pmulab_fail(EINVAL,
+				   "'%s': %.*s takes a decimal number, or 0x and a hexadecimal one, not '%.*s'",
+				   s->text, WORD(name), WORD(digits));
+	return set_term(s, term, value);
+}
+
+int pmulab_fail_modifier(const struct spelling *s, struct word word)
+{
+	if (!word.length)
+		return pmulab_fail(EINVAL, "'%s' has an empty modifier", s->text);
+	if (strspn(word.text, "ukpPR") >= word.length)
+		return pmulab_fail(EINVAL, "'%s': '%.*s' asks for sampling, and pmulab only counts",
+				   s->text, WORD(word));
+	return pmulab_fail(EINVAL,
+			   "'%s': unknown modifier '%.*s'; there are u, k, cmask=N, inv, edge, any, offcore_rsp=N and frontend=N",
+			   s->text, WORD(word));
+}
+
+static int choose_pmu(const struct pmulab_cpu *cpu, struct spelling *s, struct word pmu)
+{
+	int t = pmulab_table_named(pmu);
+
+	if (pmulab_same_name(pmu, "cpu")) {
+		s->tables = cpu->core_types;
+		return 0;
+	}
+	/* The one core type of a CPU may be any of its model's. */
+	for (unsigned int i = 0; t >= 0 && i < NR_TABLES; i++) {
+		if (cpu->table[i] && cpu->table[i] == image_table(cpu->image, cpu->model, t)) {
+			s->tables = 1U << i;
+			return 0;
+		}
+	}
+	return pmulab_fail(ENOENT, "'%s': %s has no PMU '%.*s' that pmulab counts", s->text,
+			   cpu->model->name, WORD(pmu));
+}
+
+static int choose_libpfm4_pmu(const struct pmulab_cpu *cpu, struct spelling *s, struct word pmu)
+{
+	if (pmulab_same_name(pmu, "perf") || pmulab_same_name(pmu, "ix86arch"))
+		return 0;
+	for (unsigned int t = 0; t < NR_TABLES; t++) {
+		if (cpu->table[t] && pmu.length &&
+		    pmulab_same_name(pmu, cpu->table[t]->hardware.libpfm4_name)) {
+			s->tables = 1U << t;
+			return 0;
+		}
+	}
+	return pmulab_fail(ENOENT, "'%s': '%.*s' is not libpfm4's name for a PMU of %s", s->text,
+			   WORD(pmu), cpu->model->name);
+}
+
+/* Parse what follows "cpu/", or "cpu@" as formulas have it. */
+static int parse_terms(struct spelling *s, struct word rest, char delimiter)
+{
+	struct word list = pmulab_next_word(&rest, delimiter);
+	int taken;
+
+	if (!rest.text)
+		return pmulab_fail(EINVAL, "'%s' lacks its closing %c", s->text, delimiter);
+	while (list.text) {
+		struct word term = pmulab_trim(pmulab_next_word(&list, ','));
+
+		taken = pmulab_parse_modifier(s, term) ?: pmulab_parse_raw_code(s, term);
+		if (taken < 0)
+			return taken;
+		if (taken || !term.length)
+			continue;
+		if (s->name.text || (memchr(term.text, '=', term.length) && !memchr(term.text, ':', term.length)))
+			return pmulab_fail_modifier(s, term);
+		s->name = term;
+	}
+	if (!s->name.text && !(s->given & PMULAB_CONFIG_EVENT))
+		return pmulab_fail(EINVAL, "'%s' names no event; add event=N", s->text);
+
+	if (rest.length && rest.text[0] == ':')
+		pmulab_next_word(&rest, ':');
+	else if (!rest.length)
+		return 0;
+	while (rest.text) {
+		struct word word = pmulab_next_word(&rest, ':');
+
+		taken = pmulab_parse_modifier(s, word) ?: pmulab_fail_modifier(s, word);
+		if (taken < 0)
+			return taken;
+	}
+	return 0;
+}
+
+int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct spelling *s)
+{
+	struct word all = pmulab_trim(pmulab_word(text)), rest = all, pmu;
+	char delimiter = memchr(all.text, '/', all.length) ? '/' : '@';
+
+	*s = (struct spelling){
+		.text = text,
+		.layout = cpu->model->layout,
+		.tables = cpu->core_types | (cpu->table[TABLE_UNCORE] ? 1U << TABLE_UNCORE : 0),
+		.extra_registers = PMULAB_EXTRA_MASK,
+	};
+	if (!all.length)
+		return pmulab_fail(EINVAL, "an event's name is empty");
+	if (all.length > PMULAB_MAX_NAME)
+		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters", text,
+				   PMULAB_MAX_NAME);
+
+	pmu = pmulab_next_word(&rest, delimiter);
+	if (rest.text)
+		return choose_pmu(cpu, s, pmu) ?: parse_terms(s, rest, delimiter);
+
+	rest = all;
+	pmu = pmulab_next_word(&rest, ':');
+	if (rest.length && rest.text[0] == ':') {
+		s->name = (struct word){ rest.text + 1, rest.length - 1 };
+		return choose_libpfm4_pmu(cpu, s, pmu);
+	}
+	s->name = all;
+	return 0;
+}
