@@ -53,12 +53,12 @@ static int read_text(struct reader *r, const json_t *json, const char *key, cons
 static int read_name(struct reader *r, const json_t *json, const char *key, const char **name)
 {
 	static const char allowed[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.:=-";
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.:=%-";
 	int err = read_text(r, json, key, name);
 	size_t length = strspn(*name, allowed);
 
 	if (!err && (!length || (*name)[length] || length > MAX_VENDOR_NAME))
-		return pmulab_fail(EINVAL, "%s must be 1 to %d letters, digits or _.:=-", key,
+		return pmulab_fail(EINVAL, "%s must be 1 to %d letters, digits or _.:=%%-", key,
 				   MAX_VENDOR_NAME);
 	return err;
 }
