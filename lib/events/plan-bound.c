@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A lower bound on the number of passes, by Hall's condition: events that can
+ * use only some set of counters need as many passes as it takes to give each
+ * of them one. It is exact where nothing but counters is at stake.
+ */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "events/plan.h"
+
+/* Real PMUs come to a few dozen. Leaving some out only weakens the bound. */
+#define MAX_UNIONS 256
+
+/* A set of masks that is closed under union */
+struct unions {
+	uint64_t mask[MAX_UNIONS];
+	unsigned int n;
+};
+
+struct need {
+	struct setting setting;
+	uint64_t counters;
+};
+
+static unsigned int larger(unsigned int a, unsigned int b)
+{
+	return a > b ? a : b;
+}
+
+static unsigned int rounds(unsigned int users, uint64_t places)
+{
+	unsigned int n = __builtin_popcountll(places);
+
+	return (users + n - 1) / n;
+}
+
+static bool remember(struct unions *unions, uint64_t mask)
+{
+	for (unsigned int i = 0; i < unions->n; i++)
+		if (unions->mask[i] == mask)
+			return false;
+	if (unions->n == MAX_UNIONS)
+		return false;
+	unions->mask[unions->n++] = mask;
+	return true;
+}
+
+static void add_mask(struct unions *unions, uint64_t mask)
+{
+	unsigned int n = unions->n;
+
+	if (mask && remember(unions, mask))
+		for (unsigned int i = 0; i < n; i++)
+			remember(unions, unions->mask[i] | mask);
+}
+
+static bool owns_pass(const struct demand *demand)
+{
+	return demand->flags & PMULAB_ALONE && !(demand->counters & ~PMULAB_GENERAL_MASK);
+}
+
+/* The counters that it shares with others; metrics take up none. */
+static uint64_t shared_counters(const struct demand *demand)
+{
+	if (owns_pass(demand) || demand->counters & PMULAB_METRIC_MASK)
+		return 0;
+	return demand->flags & PMULAB_PAIRED ? demand->counters * 3 : demand->counters;
+}
+
+/* Passes in which no general counter is to be had */
+static unsigned int closed_passes(const struct demand *demands, unsigned int n)
+{
+	unsigned int owned = 0;
+	bool by_fixed = false;
+
+	for (unsigned int i = 0; i < n; i++) {
+		owned += owns_pass(&demands[i]);
+		by_fixed |= demands[i].flags & PMULAB_ALONE &&
+			    !(demands[i].counters & PMULAB_GENERAL_MASK);
+	}
+	return owned + by_fixed;
+}
+
+static unsigned int metric_modes(const struct demand *demands, unsigned int n)
+{
+	unsigned int seen = 0;
+
+	for (unsigned int i = 0; i < n; i++)
+		if (demands[i].counters & PMULAB_METRIC_MASK)
+			seen |= 1U << (demands[i].flags & PMULAB_MODES);
+	return __builtin_popcount(seen);
+}
+
+static unsigned int bound_by_counters(const struct demand *demands, unsigned int n,
+				      unsigned int closed)
+{
+	struct unions unions = { .n = 0 };
+	unsigned int bound = 0;
+
+	for (unsigned int i = 0; i < n; i++)
+		add_mask(&unions, shared_counters(&demands[i]));
+
+	for (unsigned int u = 0; u < unions.n; u++) {
+		uint64_t within = unions.mask[u];
+		unsigned int spare = closed * __builtin_popcountll(within & PMULAB_FIXED_MASK);
+		unsigned int users = 0;
+
+		for (unsigned int i = 0; i < n; i++) {
+			uint64_t counters = shared_counters(&demands[i]);
+
+			if (counters && !(counters & ~within))
+				users += demands[i].flags & PMULAB_PAIRED ? 2 : 1;
+		}
+		if (users > spare)
+			bound = larger(bound, rounds(users - spare, within));
+	}
+	return bound;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	const struct need *x = a, *y = b;
+
+	return (x->setting.value > y->setting.value) - (x->setting.value < y->setting.value);
+}
+
+/* How often one of the places @within must be set; @needs are in order of value. */
+static unsigned int settings_within(const struct need *needs, unsigned int n, uint64_t within)
+{
+	unsigned int settings = 0, users = 0;
+	uint64_t counters = 0;
+
+	for (unsigned int i = 0; i < n; i++) {
+		if (!(needs[i].setting.places & ~within)) {
+			counters |= needs[i].counters;
+			users++;
+		}
+		if (users && (i + 1 == n || by_value(&needs[i], &needs[i + 1]))) {
+			settings += rounds(users, counters);
+			counters = 0;
+			users = 0;
+		}
+	}
+	return settings;
+}
+
+static unsigned int bound_by_setting(const struct demand *demands, unsigned int n,
+				     unsigned int which, struct need *needs)
+{
+	struct unions unions = { .n = 0 };
+	unsigned int nr_needs = 0, bound = 0;
+
+	for (unsigned int i = 0; i < n; i++) {
+		if (!demands[i].setting[which].places || owns_pass(&demands[i]))
+			continue;
+		needs[nr_needs++] = (struct need){ demands[i].setting[which], demands[i].counters };
+		add_mask(&unions, demands[i].setting[which].places);
+	}
+	qsort(needs, nr_needs, sizeof(*needs), by_value);
+
+	for (unsigned int u = 0; u < unions.n; u++)
+		bound = larger(bound, rounds(settings_within(needs, nr_needs, unions.mask[u]),
+					     unions.mask[u]));
+	return bound;
+}
+
+int plan_lower_bound(const struct demand *demands, unsigned int n)
+{
+	unsigned int closed = closed_passes(demands, n);
+	unsigned int open = bound_by_counters(demands, n, closed);
+	struct need *needs = calloc(n + 1, sizeof(*needs));
+
+	if (!needs)
+		return -ENOMEM;
+	for (unsigned int which = 0; which < PMULAB_MAX_CORE_TYPES; which++)
+		open = larger(open, bound_by_setting(demands, n, which, needs));
+	free(needs);
+	return (int)larger(closed + open, metric_modes(demands, n));
+}
