@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+/* From lists of names to a handle. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include <pmulab/events.h>
+#include <pmulab/open.h>
+
+#include "core/error.h"
+
+/* Lists of names, all encoded one after another */
+struct request {
+	struct pmulab_names *lists[PMULAB_MAX_SETS];
+	unsigned int sizes[PMULAB_MAX_SETS];
+	unsigned int nr_lists;
+	struct pmulab_encoding *events;
+	unsigned int nr_events;
+};
+
+static int check_scope(const struct pmulab_encoding *event, unsigned int scope)
+{
+	if (event->flags & PMULAB_UNCORE && scope != PMULAB_SCOPE_PACKAGE)
+		return pmulab_fail(
+			EINVAL,
+			"%s is an uncore event, which counts for a whole package; open it with pmulab_open_with() in PMULAB_SCOPE_PACKAGE",
+			event->name);
+	if (!(event->flags & PMULAB_UNCORE) && scope == PMULAB_SCOPE_PACKAGE)
+		return pmulab_fail(EINVAL,
+				   "%s is a core event, and a package scope counts only the uncore",
+				   event->name);
+	return 0;
+}
+
+static int split(struct request *request, const char *const *lists, unsigned int n)
+{
+	for (unsigned int i = 0; i < n; i++) {
+		struct pmulab_names *names;
+
+		if (!lists[i])
+			return pmulab_fail(EINVAL, "the list of events is NULL");
+		names = pmulab_split_events(lists[i]);
+		if (!names)
+			return -errno;
+		request->lists[request->nr_lists] = names;
+		request->sizes[request->nr_lists++] = names->n;
+		request->nr_events += names->n;
+	}
+	return 0;
+}
+
+static int encode(struct request *request, unsigned int scope)
+{
+	struct pmulab_encoding *event;
+	struct pmulab_cpu *cpu;
+	int err = 0;
+
+	request->events = reallocarray(NULL, request->nr_events, sizeof(*request->events));
+	if (!request->events)
+		return pmulab_fail(ENOMEM, "there is not enough memory for the events");
+	cpu = pmulab_cpu_open(NULL);
+	if (!cpu)
+		return -errno;
+
+	event = request->events;
+	for (unsigned int set = 0; set < request->nr_lists; set++) {
+		const struct pmulab_names *names = request->lists[set];
+
+		for (unsigned int i = 0; !err && i < names->n; i++, event++) {
+			err = pmulab_encode(cpu, names->name[i], event);
+			err = err ?: pmulab_countable(event);
+			err = err ?: check_scope(event, scope);
+		}
+	}
+	pmulab_cpu_close(cpu);
+	return err;
+}
+
+/* @options may point to the sizes in @request, which this fills in. */
+static struct pmulab *open_lists(struct request *request, const char *const *lists, unsigned int n,
+				 const struct pmulab_options *options)
+{
+	struct pmulab *p = NULL;
+	int err;
+
+	request->nr_lists = 0;
+	request->events = NULL;
+	request->nr_events = 0;
+
+	err = split(request, lists, n);
+	err = err ?: encode(request, options ? options->scope : PMULAB_SCOPE_THREAD);
+	if (!err) {
+		p = pmulab_open_raw(request->events, request->nr_events, options);
+		err = p ? 0 : -errno;
+	}
+
+	free(request->events);
+	for (unsigned int i = 0; i < request->nr_lists; i++)
+		free(request->lists[i]);
+	if (err)
+		errno = -err;
+	return p;
+}
+
+struct pmulab *pmulab_open(const char *events)
+{
+	return pmulab_open_with(events, NULL);
+}
+
+struct pmulab *pmulab_open_with(const char *events, const struct pmulab_options *options)
+{
+	struct request request;
+
+	return open_lists(&request, &events, 1, options);
+}
+
+struct pmulab *pmulab_open_sets(const char *const *sets, unsigned int nr_sets,
+				const struct pmulab_options *options)
+{
+	struct pmulab_options own = options ? *options : (struct pmulab_options){ 0 };
+	struct request request;
+
+	if (!nr_sets || nr_sets > PMULAB_MAX_SETS) {
+		pmulab_fail(nr_sets ? E2BIG : EINVAL, "a context takes 1 to %u sets, not %u",
+			    PMULAB_MAX_SETS, nr_sets);
+		return NULL;
+	}
+	own.nr_sets = nr_sets;
+	own.set_sizes = request.sizes;
+	return open_lists(&request, sets, nr_sets, &own);
+}
