@@ -11,7 +11,7 @@
 #include "core/error.h"
 #include "core/handle.h"
 
-#define KNOWN_FLAGS (PMULAB_MODES | PMULAB_ALONE | PMULAB_PAIRED | PMULAB_UNCORE)
+#define KNOWN_FLAGS (PMULAB_MODES | PMULAB_ALONE | PMULAB_PAIRED | PMULAB_UNCORE | PMULAB_NOTES)
 #define UNNAMED "a raw event"
 
 /* No page carries this cookie, so a thread that never opened matches none. */
@@ -71,8 +71,10 @@ static int modes_in_scope(const struct pmulab_encoding *event, const char *name,
 		return pmulab_fail(EINVAL, "cannot count %s: it has unknown flags %#x", name,
 				   event->flags & ~KNOWN_FLAGS);
 	if (event->flags & PMULAB_UNCORE && scope != PMULAB_SCOPE_PACKAGE)
-		return pmulab_fail(EINVAL, "%s is an uncore event; count it in a package scope",
-				   name);
+		return pmulab_fail(
+			EINVAL,
+			"%s is an uncore event; count it in a package scope (PMULAB_SCOPE_PACKAGE)",
+			name);
 	if (!(event->flags & PMULAB_UNCORE) && scope == PMULAB_SCOPE_PACKAGE)
 		return pmulab_fail(EINVAL, "%s is a core event; a package scope counts the uncore",
 				   name);

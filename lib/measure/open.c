@@ -17,20 +17,6 @@ struct request {
 	unsigned int nr_events;
 };
 
-static int check_scope(const struct pmulab_encoding *event, unsigned int scope)
-{
-	if (event->flags & PMULAB_UNCORE && scope != PMULAB_SCOPE_PACKAGE)
-		return pmulab_fail(
-			EINVAL,
-			"%s is an uncore event, which counts for a whole package; open it with pmulab_open_with() in PMULAB_SCOPE_PACKAGE",
-			event->name);
-	if (!(event->flags & PMULAB_UNCORE) && scope == PMULAB_SCOPE_PACKAGE)
-		return pmulab_fail(EINVAL,
-				   "%s is a core event, and a package scope counts only the uncore",
-				   event->name);
-	return 0;
-}
-
 static int split(struct request *request, const char *const *lists, unsigned int n)
 {
 	for (unsigned int i = 0; i < n; i++) {
@@ -48,7 +34,7 @@ static int split(struct request *request, const char *const *lists, unsigned int
 	return 0;
 }
 
-static int encode(struct request *request, unsigned int scope)
+static int encode(struct request *request)
 {
 	struct pmulab_encoding *event;
 	struct pmulab_cpu *cpu;
@@ -65,11 +51,8 @@ static int encode(struct request *request, unsigned int scope)
 	for (unsigned int set = 0; set < request->nr_lists; set++) {
 		const struct pmulab_names *names = request->lists[set];
 
-		for (unsigned int i = 0; !err && i < names->n; i++, event++) {
-			err = pmulab_encode(cpu, names->name[i], event);
-			err = err ?: pmulab_countable(event);
-			err = err ?: check_scope(event, scope);
-		}
+		for (unsigned int i = 0; !err && i < names->n; i++, event++)
+			err = pmulab_encode(cpu, names->name[i], event) ?: pmulab_countable(event);
 	}
 	pmulab_cpu_close(cpu);
 	return err;
@@ -87,7 +70,7 @@ static struct pmulab *open_lists(struct request *request, const char *const *lis
 	request->nr_events = 0;
 
 	err = split(request, lists, n);
-	err = err ?: encode(request, options ? options->scope : PMULAB_SCOPE_THREAD);
+	err = err ?: encode(request);
 	if (!err) {
 		p = pmulab_open_raw(request->events, request->nr_events, options);
 		err = p ? 0 : -errno;

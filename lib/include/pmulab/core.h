@@ -56,6 +56,7 @@ struct pmulab_form {
 #define PMULAB_ALONE PMULAB_EVENT_ALONE /* no other event on a general counter */
 #define PMULAB_PAIRED 0x100 /* takes an even counter and the next one */
 #define PMULAB_UNCORE 0x200 /* counts in a package scope, and only there */
+#define PMULAB_NOTES 0xf000 /* the catalog's own; they do not bear on counting */
 
 /**
  * struct pmulab_encoding - all that is needed to count an event
