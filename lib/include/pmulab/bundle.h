@@ -7,6 +7,7 @@
 #ifndef PMULAB_BUNDLE_H
 #define PMULAB_BUNDLE_H
 
+#include <pmulab/plan.h>
 #include <pmulab/value.h>
 
 #ifdef __cplusplus
@@ -31,7 +32,7 @@ struct pmulab_cpu;
 
 /**
  * struct pmulab_request - what to measure; the parts add up, in this order
- * @cpu: the model, or NULL for this machine
+ * @cpu: the model, which must outlive the bundle; or NULL for this machine
  * @events: events and presets, derived ones too, with commas between
  * @bundle: the name of a bundle, or the path of its file
  * @metrics: perf's metrics and metric groups, with commas between
@@ -131,6 +132,20 @@ struct pmulab_column {
  */
 const struct pmulab_column *pmulab_bundle_columns(const struct pmulab_bundle *bundle,
 						  unsigned int *n);
+
+/**
+ * pmulab_bundle_plan() - split a bundle's events into passes
+ * @bundle: the bundle, which must outlive the plan
+ * @scope: the &enum pmulab_scope that they are for
+ * @pool: the counters
+ *
+ * Each formula's inputs share a pass if they can. If there are several passes,
+ * instructions are their witness.
+ *
+ * Return: as for pmulab_plan_passes().
+ */
+struct pmulab_plan *pmulab_bundle_plan(const struct pmulab_bundle *bundle, unsigned int scope,
+				       const struct pmulab_pool *pool);
 
 /**
  * struct pmulab_sample - what one pass counted
