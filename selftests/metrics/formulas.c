@@ -8,9 +8,10 @@
 /* With 2000 cycles, 3000 instructions, 500 branches and 25 misses */
 static bool formula_gives(const char *formula, enum pmulab_status status, double number)
 {
-	static const struct fed counts[] = {
-		{ CYCLES, 2000 }, { INSTRUCTIONS, 3000 }, { BRANCHES, 500 }, { MISSES, 25 }
-	};
+	static const struct fed counts[] = { { CYCLES, 2000 },
+					     { INSTRUCTIONS, 3000 },
+					     { BRANCHES, 500 },
+					     { MISSES, 25 } };
 	char text[512];
 
 	snprintf(text, sizeof(text),

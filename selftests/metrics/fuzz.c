@@ -33,8 +33,8 @@ static double random_formula(FILE *out, int depth)
 	}
 	fputc(')', out);
 
-	return (double[]){ a + b,  a - b,  a * b,      a < b,	   a > b,
-			   a && b, a || b, fmin(a, b), fmax(a, b), b ? a : c }[kind];
+	return (double[]){ a + b,  a - b,      a * b,	   a<b, a> b, a && b,
+			   a || b, fmin(a, b), fmax(a, b), b ? a : c }[kind];
 }
 
 TEST(random_formulas_agree_with_c)
@@ -52,7 +52,7 @@ TEST(random_formulas_agree_with_c)
 		ASSERT_OPEN(open_text(round ? NULL : "icelakex", text));
 		FEED({ CYCLES, 5 }, { RAW(0xc5, 0), 7 });
 		ASSERT_TRUE(value_is(column("x"), PMULAB_OK, expected))
-			TH_LOG("%s", text);
+		TH_LOG("%s", text);
 	}
 }
 
@@ -102,7 +102,8 @@ TEST(damaged_bundles_open_or_say_why)
 			rig.totals[i] = (uint64_t)below(3) << below(64);
 		ASSERT_OK(pmulab_bundle_evaluate(rig.bundle, &rig.sample, rig.values));
 		for (unsigned int i = 0; i < rig.nr_columns; i++)
-			ASSERT_EQ(pmulab_has_number(&rig.values[i]), !!isfinite(rig.values[i].number));
+			ASSERT_EQ(pmulab_has_number(&rig.values[i]),
+				  !!isfinite(rig.values[i].number));
 	}
 	EXPECT_GT(opened, 50U);
 }

@@ -22,7 +22,7 @@ TEST(each_fits_one_pass_where_vpp_offers_it)
 			ASSERT_OPEN(OPEN(models[i], .bundle = bundles[j / 2],
 					 .flags = j % 2 ? PMULAB_BUNDLE_SHORT : 0));
 			EXPECT_EQ(1U, nr_passes())
-				TH_LOG("%s on %s", bundles[j / 2], models[i]);
+			TH_LOG("%s on %s", bundles[j / 2], models[i]);
 			for (unsigned int k = 0; k < rig.nr_columns; k++)
 				EXPECT_TRUE(rig.columns[k].nr_inputs || rig.columns[k].per_call);
 		}
@@ -42,7 +42,7 @@ TEST(each_resolves_everywhere_or_names_what_is_lacking)
 		for (unsigned int j = 0; (name = pmulab_shipped_bundle(j, NULL, NULL)); j++) {
 			if (OPEN(j ? NULL : model, .bundle = name)) {
 				EXPECT_NE(0U, nr_passes())
-					TH_LOG("%s on %s", name, model);
+				TH_LOG("%s on %s", name, model);
 			} else {
 				EXPECT_TRUE(errno == ENOENT || errno == EOPNOTSUPP);
 				EXPECT_MESSAGE(name);

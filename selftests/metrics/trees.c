@@ -6,12 +6,12 @@
 #define ICL_CLEARS (RAW(0x0d, 1) | EDGE | CMASK(1))
 #define SPR_DROPPED RAW(0xad, 0x10)
 
-#define EXPECT_LEVEL_1(status, front, bad, back, retiring)         \
-	({                                                         \
-		EXPECT_FLAGGED("frontend_bound", status, front);   \
-		EXPECT_FLAGGED("bad_speculation", status, bad);    \
-		EXPECT_FLAGGED("backend_bound", status, back);     \
-		EXPECT_FLAGGED("retiring", status, retiring);      \
+#define EXPECT_LEVEL_1(status, front, bad, back, retiring)       \
+	({                                                       \
+		EXPECT_FLAGGED("frontend_bound", status, front); \
+		EXPECT_FLAGGED("bad_speculation", status, bad);  \
+		EXPECT_FLAGGED("backend_bound", status, back);   \
+		EXPECT_FLAGGED("retiring", status, retiring);    \
 	})
 
 static void feed_ice_lake(struct __test_metadata *_metadata, uint64_t scale)
@@ -112,8 +112,8 @@ TEST(ice_lake_splits_both_stalls_in_one_pass)
 
 static void feed_skylake(struct __test_metadata *_metadata, uint64_t cycles)
 {
-	FEED({ CYCLES, cycles }, { RAW(0x9c, 1), 200 }, { RAW(0xc2, 2), 400 }, { RAW(0x0e, 1), 460 },
-	     { RAW(0x0d, 1), 10 });
+	FEED({ CYCLES, cycles }, { RAW(0x9c, 1), 200 }, { RAW(0xc2, 2), 400 },
+	     { RAW(0x0e, 1), 460 }, { RAW(0x0d, 1), 10 });
 }
 
 TEST(skylake_accounts_for_smt_or_says_that_it_does_not)
@@ -160,8 +160,8 @@ TEST(level_1_that_does_not_add_up_is_flagged)
 TEST(older_atoms)
 {
 	ASSERT_OPEN(OPEN("goldmont", .topdown_level = 1));
-	FEED({ CYCLES, 1000 }, { RAW(0x9c, 0), 600 }, { RAW(0xc2, 0), 1200 }, { RAW(0x0e, 0), 1400 },
-	     { RAW(0xca, 2), 100 });
+	FEED({ CYCLES, 1000 }, { RAW(0x9c, 0), 600 }, { RAW(0xc2, 0), 1200 },
+	     { RAW(0x0e, 0), 1400 }, { RAW(0xca, 2), 100 });
 	EXPECT_LEVEL_1(PMULAB_OK, 20, 10, 30, 40);
 
 	ASSERT_OPEN(OPEN("silvermont", .topdown_level = 1));
@@ -182,13 +182,13 @@ static void check_tree(struct __test_metadata *_metadata, const char *model)
 		EXPECT_EQ(node->parent < 0 ? 1 : rig.columns[node->parent].level + 1, node->level);
 		EXPECT_EQ((int)i, column_on(node->core_type, node->name));
 		EXPECT_TRUE(node->level > 2 || node->nr_inputs)
-			TH_LOG("%s lacks %s", model, node->name);
+		TH_LOG("%s lacks %s", model, node->name);
 		roots += node->level == 1;
 	}
 	EXPECT_GE(roots, 4U * __builtin_popcount(pmulab_cpu_core_types(rig.cpu)))
-		TH_LOG("%s", model);
+	TH_LOG("%s", model);
 	EXPECT_NE(0U, nr_passes())
-		TH_LOG("%s", model);
+	TH_LOG("%s", model);
 }
 
 TEST(every_family_with_the_events_has_a_tree)
@@ -204,7 +204,7 @@ TEST(every_family_with_the_events_has_a_tree)
 		} else {
 			EXPECT_MESSAGE("no top-down events");
 			EXPECT_NE(NULL, strstr(without, model))
-				TH_LOG("%s", model);
+			TH_LOG("%s", model);
 		}
 	}
 	pmulab_cpu_close(any);

@@ -92,7 +92,8 @@ static bool shows_mix(const struct pmulab_bundle *bundle, const struct pmulab_va
 	for (int share = 0; share < nr_shares; share++) {
 		int node = find_node(bundle, core_type, node_names[share]);
 
-		shows &= node >= 0 && within(1, &values[node], expected_share(mix, core_type, share));
+		shows &= node >= 0 &&
+			 within(1, &values[node], expected_share(mix, core_type, share));
 	}
 	return shows;
 }
@@ -173,8 +174,9 @@ static double perf_metric(const char *node, const char *mix)
 	char line[512], *unit;
 	FILE *perf;
 
-	snprintf(line, sizeof(line), "perf stat --all-user --metric-no-threshold -x, -M %s%s %s %s 2>&1",
-		 prefix, node, program_path("workload"), mix);
+	snprintf(line, sizeof(line),
+		 "perf stat --all-user --metric-no-threshold -x, -M %s%s %s %s 2>&1", prefix, node,
+		 program_path("workload"), mix);
 	perf = popen(line, "r");
 	while (fgets(line, sizeof(line), perf)) {
 		unit = strstr(line, ",%");

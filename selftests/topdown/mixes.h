@@ -6,7 +6,12 @@
 #include "loop.h"
 #include "vm/model.h"
 
-enum { MEMORY_MIX, FRONTEND_MIX, RETIRING_MIX, NR_MIXES };
+enum {
+	MEMORY_MIX,
+	FRONTEND_MIX,
+	RETIRING_MIX,
+	NR_MIXES
+};
 
 static const struct model_mix mixes[NR_MIXES] = {
 	[MEMORY_MIX] = { { 40, 15, 20, 180, 10, 12, 16, 150 } },

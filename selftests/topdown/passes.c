@@ -53,7 +53,8 @@ static int run(FIXTURE_DATA(passes) * self, pmulab_work_fn *work, void *arg)
 	int verdict = pmulab_passes_run(self->passes, work, arg);
 
 	pmulab_passes_summarize(self->passes, &self->summary);
-	return pmulab_passes_values(self->passes, PMULAB_ALL_TARGETS, self->values, NULL) ?: verdict;
+	return pmulab_passes_values(self->passes, PMULAB_ALL_TARGETS, self->values, NULL) ?:
+											    verdict;
 }
 
 static int steady(struct pmulab_passes *passes, unsigned int pass, void *arg)
