@@ -193,10 +193,8 @@ static int open_contexts(struct pmulab_passes *passes)
 		if (!passes->contexts[i])
 			return -errno;
 	}
-
-	/* Bind the calls now, so that the dynamic linker's work is in no pass. */
 	passes->running = true;
-	return pmulab_passes_stop(passes);
+	return 0;
 }
 
 static int count_work(struct pmulab_passes *passes, pmulab_work_fn *work, void *arg)

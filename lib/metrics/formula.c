@@ -77,7 +77,7 @@ static bool take_word(struct parser *parser, const char *word)
 	return true;
 }
 
-static const struct node *expected(struct parser *parser, const char *what)
+static const struct node *syntax_error(struct parser *parser, const char *what)
 {
 	const char *found = peek(parser) ? parser->at : NULL;
 
@@ -169,14 +169,14 @@ static const struct node *parse_number(struct parser *parser)
 	double number = pmulab_parse_number(parser->at, &end);
 
 	if (end == parser->at || is_one_of(*end, NAME_CHARACTERS) || !isfinite(number))
-		return expected(parser, "a number");
+		return syntax_error(parser, "a number");
 	parser->at = end;
 	return pmulab_graph_number(parser->graph, number);
 }
 
 static const struct node *close_parenthesis(struct parser *parser, const struct node *node)
 {
-	return !node || take(parser, ')') ? node : expected(parser, "an operator or \")\"");
+	return !node || take(parser, ')') ? node : syntax_error(parser, "an operator or \")\"");
 }
 
 static const struct node *parse_pair(struct parser *parser, enum op op)
@@ -186,7 +186,7 @@ static const struct node *parse_pair(struct parser *parser, enum op op)
 	if (!first)
 		return NULL;
 	if (!take(parser, ','))
-		return expected(parser, "\",\" and a second argument");
+		return syntax_error(parser, "\",\" and a second argument");
 	return pmulab_graph_binary(parser->graph, op, first, parse_conditional(parser));
 }
 
@@ -195,7 +195,7 @@ static const struct node *parse_has_event(struct parser *parser)
 	const struct node *event;
 
 	if (!is_one_of(peek(parser), LETTERS "_"))
-		return expected(parser, "the name of an event");
+		return syntax_error(parser, "the name of an event");
 	event = parse_name(parser);
 	return event ? pmulab_graph_number(parser->graph, !node_absent(event)) : NULL;
 }
@@ -244,7 +244,7 @@ static const struct node *parse_operand(struct parser *parser)
 		node = end[strspn(end, SPACES)] == '(' ? parse_call(parser, end) :
 							 parse_name(parser);
 	} else {
-		return expected(parser, "a number, a name or \"(\"");
+		return syntax_error(parser, "a number, a name or \"(\"");
 	}
 
 	if (!negative)
@@ -279,7 +279,7 @@ static const struct node *parse_branches(struct parser *parser, const struct nod
 	if (!condition)
 		return NULL;
 	if (!take_word(parser, "else"))
-		return expected(parser, "an operator or \"else\"");
+		return syntax_error(parser, "an operator or \"else\"");
 	return pmulab_graph_if(parser->graph, condition, then, parse_conditional(parser));
 }
 
@@ -303,5 +303,5 @@ const struct node *pmulab_parse_formula(struct parser *parser)
 {
 	const struct node *node = parse_conditional(parser);
 
-	return node && peek(parser) ? expected(parser, "an operator") : node;
+	return node && peek(parser) ? syntax_error(parser, "an operator") : node;
 }

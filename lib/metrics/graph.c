@@ -6,40 +6,36 @@
 #include "core/error.h"
 #include "graph.h"
 
-#define RETURN_IF_DIFFERENT(type, field)                            \
-	do {                                                        \
-		type left = (type)a->field, right = (type)b->field; \
-		if (left != right)                                  \
-			return left < right ? -1 : 1;               \
-	} while (0)
-
 static int compare_nodes(const void *first, const void *second)
 {
 	const struct node *a = first, *b = second;
 
-	RETURN_IF_DIFFERENT(int, op);
-	RETURN_IF_DIFFERENT(int, idle_sibling);
-	RETURN_IF_DIFFERENT(double, number);
-	RETURN_IF_DIFFERENT(uintptr_t, input);
-	RETURN_IF_DIFFERENT(uintptr_t, reason);
+	if (a->op != b->op)
+		return a->op < b->op ? -1 : 1;
+	if (a->idle_sibling != b->idle_sibling)
+		return a->idle_sibling ? 1 : -1;
+	if (a->number != b->number)
+		return a->number < b->number ? -1 : 1;
+	if (a->input != b->input)
+		return (uintptr_t)a->input < (uintptr_t)b->input ? -1 : 1;
+	if (a->reason != b->reason)
+		return (uintptr_t)a->reason < (uintptr_t)b->reason ? -1 : 1;
 	return memcmp(a->arg, b->arg, sizeof(a->arg));
 }
 
 static int compare_forms(const struct pmulab_form *a, const struct pmulab_form *b)
 {
-	RETURN_IF_DIFFERENT(uint64_t, config);
-	RETURN_IF_DIFFERENT(uint64_t, counters);
-	RETURN_IF_DIFFERENT(uint64_t, extra);
-	RETURN_IF_DIFFERENT(int, extra_register);
-	return a->nr_extra_choices - b->nr_extra_choices;
+	uint64_t left[] = { a->config, a->counters, a->extra, a->extra_register };
+	uint64_t right[] = { b->config, b->counters, b->extra, b->extra_register };
+
+	return memcmp(left, right, sizeof(left));
 }
 
 static int compare_inputs(const void *first, const void *second)
 {
 	const struct input *a = first, *b = second;
-	int order = 0;
+	int order = (int)a->encoding.flags - (int)b->encoding.flags;
 
-	RETURN_IF_DIFFERENT(uint32_t, encoding.flags);
 	for (int type = 0; type < PMULAB_MAX_CORE_TYPES && !order; type++)
 		order = compare_forms(&a->encoding.form[type], &b->encoding.form[type]);
 	return order;

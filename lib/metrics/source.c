@@ -61,14 +61,14 @@ static bool begins_with(const char *text, const char *word)
 	return !strncasecmp(text, word, length) && strchr(BLANKS "\n", text[length]);
 }
 
-/* A '#' that is followed by a letter is a literal, such as #items, except at a line's start. */
-static void blank_comment(char *line, char *end)
+/* A '#' before a letter is a literal, such as #items, unless it begins a line of its own. */
+static void blank_comment(char *line, char *end, bool mid_formula)
 {
 	bool quoted = false;
 
 	for (char *at = line; at < end; at++) {
 		quoted ^= *at == '"';
-		if (*at == '#' && !quoted && (at == line || !strspn(at + 1, LETTERS))) {
+		if (*at == '#' && !quoted && ((at == line && !mid_formula) || !strspn(at + 1, LETTERS))) {
 			memset(at, ' ', end - at);
 			return;
 		}
@@ -91,12 +91,17 @@ static enum keyword keyword_of(const char *line)
 	return KEY_END;
 }
 
+static bool wants_operand(const struct statement *statement, const char *end)
+{
+	return statement->keyword >= KEY_LET && strchr("+-*/(,=", end[-1]);
+}
+
 static bool continues(const struct statement *statement, const char *end, const char *line)
 {
 	if (statement->keyword == KEY_EVENT)
 		return end[-1] == ',';
 	return statement->keyword >= KEY_LET &&
-	       (strchr("+-*/(,=", end[-1]) || strchr("+-*/)", *line) || begins_with(line, "if") ||
+	       (wants_operand(statement, end) || strchr("+-*/)", *line) || begins_with(line, "if") ||
 		begins_with(line, "else"));
 }
 
@@ -158,10 +163,11 @@ static int split_definition(const struct source *source, struct statement *state
 static int finish_statement(struct source *source, struct statement *statement, char *end)
 {
 	bool first = statement == source->statements;
+	bool version = statement->keyword == KEY_VERSION;
 
 	*end = '\0';
 	statement->text += strspn(statement->text, BLANKS);
-	if (first != (statement->keyword == KEY_VERSION))
+	if (first != version)
 		return pmulab_fail(EINVAL, "a bundle begins with one line \"version %s\"",
 				   FORMAT_VERSION);
 
@@ -198,7 +204,7 @@ static int split_statements(struct source *source, char *text)
 
 		next = end + !!*end;
 		if (keyword != KEY_ABOUT)
-			blank_comment(line, end);
+			blank_comment(line, end, open && wants_operand(open, open_end));
 		end = trim_end(line, end);
 		if (end == line)
 			continue;

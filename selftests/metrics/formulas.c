@@ -49,6 +49,7 @@ TEST(names_are_spelled_as_in_perf_or_as_people_do)
 	EXPECT_FORMULA("has_event(cycles) + 2 * has_event(NO_SUCH.EVENT)", 1);
 	EXPECT_FORMULA("#items / #calls * duration_time", 5);
 	EXPECT_FORMULA("tma_info_thread_ipc", 1.5);
+	EXPECT_FORMULA("cycles /\n#items *\n# a comment\n2", 40);
 }
 
 TEST(differences_are_signed)

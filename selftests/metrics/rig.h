@@ -140,7 +140,7 @@ static inline bool value_is(int i, enum pmulab_status status, double number)
 	if (i < 0)
 		return false;
 	value = &rig.values[i];
-	if (value->status == status && !*value->reason == (status == PMULAB_OK) &&
+	if (value->status == status && !*value->reason == !status &&
 	    (isnan(number) ? isnan(value->number) :
 			     fabs(value->number - number) <= 1e-9 * fmax(1, fabs(number))))
 		return true;

@@ -40,7 +40,9 @@ TEST(each_resolves_everywhere_or_names_what_is_lacking)
 
 	for (unsigned int i = 0; (model = pmulab_model_at(any, i)); i++) {
 		for (unsigned int j = 0; (name = pmulab_shipped_bundle(j, NULL, NULL)); j++) {
-			if (OPEN(j ? NULL : model, .bundle = name)) {
+			bool opened = OPEN(j ? NULL : model, .bundle = name);
+
+			if (opened) {
 				EXPECT_NE(0U, nr_passes())
 				TH_LOG("%s on %s", name, model);
 			} else {

@@ -129,7 +129,7 @@ TEST(skylake_accounts_for_smt_or_says_that_it_does_not)
 	feed_skylake(_metadata, 250);
 	EXPECT_LEVEL_1(PMULAB_SHARED_CORE, 20, 10, 30, 40);
 
-	/* The sibling runs three quarters of the time, which leaves this thread 5/8 of the slots. */
+	/* The sibling runs 3/4 of the time, which leaves this thread 5/8 of the slots. */
 	ASSERT_OPEN(OPEN(NULL, .topdown_level = 1,
 			 .flags = PMULAB_BUNDLE_SMT_ON | PMULAB_BUNDLE_ANY_THREAD));
 	FEED({ CYCLES, 400 }, { RAW(0x9c, 1), 200 }, { RAW(0xc2, 2), 400 }, { RAW(0x0e, 1), 460 },
@@ -193,13 +193,14 @@ static void check_tree(struct __test_metadata *_metadata, const char *model)
 
 TEST(every_family_with_the_events_has_a_tree)
 {
-	static const char without[] = "amdzen1 amdzen2 amdzen3 bonnell nehalemep nehalemex "
-				      "westmereep-dp westmereep-sp westmereex p6 pentium power6";
+	static const char without[] = "amdzen1 amdzen2 amdzen3 bonnell nehalemep nehalemex westmereep-dp westmereep-sp westmereex p6 pentium power6";
 	struct pmulab_cpu *any = pmulab_cpu_open("icelakex");
 	const char *model;
 
 	for (unsigned int i = 0; (model = pmulab_model_at(any, i)); i++) {
-		if (OPEN(model, .topdown_level = PMULAB_TOPDOWN_MAX_LEVEL)) {
+		bool opened = OPEN(model, .topdown_level = PMULAB_TOPDOWN_MAX_LEVEL);
+
+		if (opened) {
 			check_tree(_metadata, model);
 		} else {
 			EXPECT_MESSAGE("no top-down events");
