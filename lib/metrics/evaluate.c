@@ -31,7 +31,7 @@ struct evaluation {
 	int core_type;
 	unsigned int pass; /* where inputs are looked for first */
 	unsigned int shifted_event;
-	long double shift;
+	double shift;
 };
 
 static long double flag(struct pmulab_value *value, enum pmulab_status status, const char *reason)
@@ -127,8 +127,8 @@ static long double compute(struct evaluation *e, const struct node *node);
 
 static long double compute_afresh(struct evaluation *e, const struct node *node)
 {
-	const struct pmulab_sample *sum = &e->samples[e->pass].sum;
 	long double first;
+	const struct pmulab_sample *sum = &e->samples[e->pass].sum;
 
 	switch (node->op) {
 	case OP_NUMBER:
@@ -173,7 +173,7 @@ static long double compute(struct evaluation *e, const struct node *node)
 }
 
 static long double compute_shifted(struct evaluation *e, const struct recipe *recipe,
-				   unsigned int event, long double shift)
+				   unsigned int event, double shift)
 {
 	e->stamp++;
 	e->shifted_event = event;
@@ -189,9 +189,10 @@ static bool is_from_perf_metrics(const struct pmulab_encoding *event)
 /* Move each count from PERF_METRICS by its resolution, and add up how far the value moves. */
 static double error_bound(struct evaluation *e, unsigned int index, long double number)
 {
+	long double error = 0;
 	const struct pmulab_column *column = &e->bundle->columns[index];
 	const struct recipe *recipe = &e->bundle->recipes[index];
-	long double resolution = e->samples[e->pass].sum.resolution, error = 0;
+	double resolution = (double)e->samples[e->pass].sum.resolution;
 
 	for (unsigned int i = 0; i < column->nr_inputs && resolution != 0; i++) {
 		unsigned int event = column->inputs[i];
@@ -261,9 +262,9 @@ static void check_range(struct pmulab_value *value, enum range range)
 
 static void evaluate_column(struct evaluation *e, unsigned int index, struct pmulab_value *value)
 {
+	long double number;
 	const struct pmulab_column *column = &e->bundle->columns[index];
 	const struct recipe *recipe = &e->bundle->recipes[index];
-	long double number;
 	double error;
 
 	*value = (struct pmulab_value){ .name = column->name, .unit = column->unit, .reason = "" };

@@ -68,7 +68,8 @@ static void blank_comment(char *line, char *end, bool mid_formula)
 
 	for (char *at = line; at < end; at++) {
 		quoted ^= *at == '"';
-		if (*at == '#' && !quoted && ((at == line && !mid_formula) || !strspn(at + 1, LETTERS))) {
+		if (*at == '#' && !quoted &&
+		    ((at == line && !mid_formula) || !strspn(at + 1, LETTERS))) {
 			memset(at, ' ', end - at);
 			return;
 		}
@@ -101,8 +102,8 @@ static bool continues(const struct statement *statement, const char *end, const 
 	if (statement->keyword == KEY_EVENT)
 		return end[-1] == ',';
 	return statement->keyword >= KEY_LET &&
-	       (wants_operand(statement, end) || strchr("+-*/)", *line) || begins_with(line, "if") ||
-		begins_with(line, "else"));
+	       (wants_operand(statement, end) || strchr("+-*/)", *line) ||
+		begins_with(line, "if") || begins_with(line, "else"));
 }
 
 const struct statement *pmulab_source_find(const struct source *source, const char *name)

@@ -193,7 +193,8 @@ static void check_tree(struct __test_metadata *_metadata, const char *model)
 
 TEST(every_family_with_the_events_has_a_tree)
 {
-	static const char without[] = "amdzen1 amdzen2 amdzen3 bonnell nehalemep nehalemex westmereep-dp westmereep-sp westmereex p6 pentium power6";
+	static const char without[] =
+		"amdzen1 amdzen2 amdzen3 bonnell nehalemep nehalemex westmereep-dp westmereep-sp westmereex p6 pentium power6";
 	struct pmulab_cpu *any = pmulab_cpu_open("icelakex");
 	const char *model;
 
