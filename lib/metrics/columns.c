@@ -56,16 +56,6 @@ int pmulab_columns_add(struct pmulab_bundle *bundle, struct pmulab_column column
 	return (int)bundle->nr_columns++;
 }
 
-struct pmulab_encoding pmulab_encoding_for(const struct pmulab_encoding *encoding,
-					   unsigned int core_types)
-{
-	struct pmulab_encoding narrow = *encoding;
-
-	for_each_core_type(type, ~core_types)
-		narrow.form[type] = (struct pmulab_form){};
-	return narrow;
-}
-
 static int link_column(struct pmulab_bundle *bundle, unsigned int index, struct reach *reach,
 		       struct input **needed)
 {

@@ -40,10 +40,6 @@ struct pmulab_bundle {
 	struct pmulab_encoding *events;
 };
 
-#define for_each_core_type(type, mask)                                    \
-	for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) \
-		if ((mask) >> type & 1)
-
 /* The @core_type for a column that was compiled for @type */
 static inline int column_core_type(const struct pmulab_bundle *bundle, unsigned int type)
 {
@@ -56,9 +52,5 @@ int pmulab_columns_add(struct pmulab_bundle *bundle, struct pmulab_column column
 
 /* Work out which events the columns need. */
 int pmulab_columns_finish(struct pmulab_bundle *bundle);
-
-/* An encoding without the core types that are not in @core_types */
-struct pmulab_encoding pmulab_encoding_for(const struct pmulab_encoding *encoding,
-					   unsigned int core_types);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <math.h>
+#include <pmulab/events.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -34,7 +35,8 @@ static int compare_forms(const struct pmulab_form *a, const struct pmulab_form *
 static int compare_inputs(const void *first, const void *second)
 {
 	const struct input *a = first, *b = second;
-	int order = (int)a->encoding.flags - (int)b->encoding.flags;
+	uint32_t spelling = PMULAB_LISTED_FIXED | PMULAB_LISTED_GENERAL;
+	int order = (int)(a->encoding.flags | spelling) - (int)(b->encoding.flags | spelling);
 
 	for (int type = 0; type < PMULAB_MAX_CORE_TYPES && !order; type++)
 		order = compare_forms(&a->encoding.form[type], &b->encoding.form[type]);
@@ -222,4 +224,14 @@ void pmulab_reach_clear(struct reach *reach)
 {
 	reach->nr_inputs = 0;
 	reach->stamp = ++reach->graph->nr_walks;
+}
+
+struct pmulab_encoding pmulab_encoding_for(const struct pmulab_encoding *encoding,
+					   unsigned int core_types)
+{
+	struct pmulab_encoding narrow = *encoding;
+
+	for_each_core_type(type, ~core_types)
+		narrow.form[type] = (struct pmulab_form){};
+	return narrow;
 }

@@ -39,6 +39,14 @@ enum op {
 	OP_MAX,
 };
 
+#define for_each_core_type(type, mask)                                    \
+	for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) \
+		if ((mask) >> type & 1)
+
+/* An encoding without the core types that are not in @core_types */
+struct pmulab_encoding pmulab_encoding_for(const struct pmulab_encoding *encoding,
+					   unsigned int core_types);
+
 /* An event that some formula names. The bundle counts those that a column reaches. */
 struct input {
 	struct pmulab_encoding encoding;

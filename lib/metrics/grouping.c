@@ -96,7 +96,7 @@ static struct pmulab_plan *plan(struct grouping *grouping, const struct pmulab_b
 	request.nr_groups = grouping->nr_groups;
 
 	if (scope != PMULAB_SCOPE_PACKAGE &&
-	    !pmulab_names_encode(&bundle->names, "instructions", &witness)) {
+	    !pmulab_names_encode(&bundle->names, "instructions", bundle->core_types, &witness)) {
 		if (!(witness.flags & PMULAB_MODES))
 			witness.flags |= modes;
 		request.witness = &witness;

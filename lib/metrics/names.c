@@ -122,7 +122,7 @@ static const struct node *compile_definition(struct names *names, const struct s
 	return chosen;
 }
 
-int pmulab_names_encode(const struct names *names, const char *name,
+int pmulab_names_encode(const struct names *names, const char *name, unsigned int core_types,
 			struct pmulab_encoding *encoding)
 {
 	int err = pmulab_encode(names->cpu, name, encoding);
@@ -131,6 +131,11 @@ int pmulab_names_encode(const struct names *names, const char *name,
 		return err;
 	if (!(encoding->flags & (PMULAB_MODES | PMULAB_UNCORE)))
 		encoding->flags |= names->modes;
+	if (!pmulab_countable(encoding))
+		return 0;
+
+	/* It may be another core type that stands in the way. */
+	*encoding = pmulab_encoding_for(encoding, core_types);
 	return pmulab_countable(encoding);
 }
 
@@ -214,7 +219,7 @@ static const struct node *resolve_in_catalog(struct names *names, const char *na
 		return pmulab_graph_binary(names->graph, OP_MULTIPLY, leaf(names, OP_RUNNING),
 					   leaf(names, OP_TSC_HZ));
 
-	err = pmulab_names_encode(names, name, &encoding);
+	err = pmulab_names_encode(names, name, 1U << names->core_type, &encoding);
 	if (!err && encoding.form[names->core_type].counters)
 		return resolve_event(names, &encoding, nesting);
 	if (pmulab_find_metric(names->cpu, names->core_type, name, &info))

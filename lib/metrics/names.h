@@ -21,8 +21,8 @@ struct names {
 	bool blamed; /* the message already says where the mistake is */
 };
 
-/* pmulab_encode() with the default modes, for an event that can be counted */
-int pmulab_names_encode(const struct names *names, const char *name,
+/* pmulab_encode() with the default modes, for an event that @core_types can count */
+int pmulab_names_encode(const struct names *names, const char *name, unsigned int core_types,
 			struct pmulab_encoding *encoding);
 
 /* Compile a name as a formula in @source would see it, or with NULL the catalog's. */

@@ -112,7 +112,7 @@ static int add_event(struct pmulab_bundle *bundle, const char *name, unsigned in
 	struct recipe recipe = { .scale = 1, .group = group };
 	struct pmulab_encoding encoding;
 	unsigned int types = 0;
-	int err = pmulab_names_encode(&bundle->names, name, &encoding);
+	int err = pmulab_names_encode(&bundle->names, name, bundle->core_types, &encoding);
 
 	if (err)
 		return err == -EDOM ? add_derived(bundle, name, recipe) : err;
