@@ -38,7 +38,7 @@ static const struct {
 
 static const struct node *parse_conditional(struct parser *parser);
 
-double pmulab_parse_number(const char *text, const char **end)
+double pmulab_parse_real(const char *text, const char **end)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
 	double number = strtod_l(text, (char **)end, plain);
@@ -166,7 +166,7 @@ static const struct node *parse_name(struct parser *parser)
 static const struct node *parse_number(struct parser *parser)
 {
 	const char *end;
-	double number = pmulab_parse_number(parser->at, &end);
+	double number = pmulab_parse_real(parser->at, &end);
 
 	if (end == parser->at || is_one_of(*end, NAME_CHARACTERS) || !isfinite(number))
 		return syntax_error(parser, "a number");

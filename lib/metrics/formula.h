@@ -18,6 +18,6 @@ struct parser {
 const struct node *pmulab_parse_formula(struct parser *parser);
 
 /* strtod() in any locale */
-double pmulab_parse_number(const char *text, const char **end);
+double pmulab_parse_real(const char *text, const char **end);
 
 #endif

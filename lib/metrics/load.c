@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Finding a bundle's text, on disk or among those that are compiled in. */
 #include <errno.h>
-#include <iconv.h>
 #include <pmulab/bundle.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/error.h"
+#include "events/file.h"
 #include "source.h"
 
 #define SUFFIX ".bundle"
@@ -70,49 +69,18 @@ const struct source *pmulab_source_shipped(struct arena *arena, const char *name
 	return NULL;
 }
 
-/* As Windows saves "Unicode" */
-static char *from_utf16(struct arena *arena, char *text, size_t *size)
-{
-	size_t room = 2 * *size;
-	char *utf8 = pmulab_arena_alloc(arena, room + 1, 1), *out = utf8;
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	size_t left = *size;
-
-	if ((intptr_t)converter == -1)
-		return text;
-	if (utf8)
-		iconv(converter, &text, &left, &out, &room);
-	iconv_close(converter);
-	/* What did not convert counts as NUL bytes, which are refused. */
-	*size = out - utf8 + left;
-	return utf8;
-}
-
 static const struct source *load_file(struct arena *arena, const char *path)
 {
-	char *text = pmulab_arena_alloc(arena, MAX_SOURCE_SIZE + 2, 1);
-	FILE *file = text ? fopen(path, "re") : NULL;
-	size_t size = file ? fread(text, 1, MAX_SOURCE_SIZE + 1, file) : 0;
-	int code = !file || ferror(file) ? errno : 0;
+	char *text, *copy = NULL;
 
-	if (file)
-		fclose(file);
-	if (!file || code) {
-		pmulab_fail(code, "cannot read the bundle %s: %s", path, strerror(code));
+	if (pmulab_read_text(path, 1 << 20, &text))
 		return NULL;
-	}
-	if (size > MAX_SOURCE_SIZE) {
-		pmulab_fail(E2BIG, "%s: a bundle has at most %d bytes", path, MAX_SOURCE_SIZE);
-		return NULL;
-	}
-
-	if (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2))
-		text = from_utf16(arena, text, &size);
-	if (text && strlen(text) != size) {
-		pmulab_fail(EINVAL, "%s: the file is damaged or not text; save it as UTF-8", path);
-		return NULL;
-	}
-	return text ? pmulab_source_parse(arena, path, text) : NULL;
+	if (strlen(text) > MAX_SOURCE_SIZE)
+		pmulab_fail(EFBIG, "%s: a bundle has at most %d bytes", path, MAX_SOURCE_SIZE);
+	else
+		copy = pmulab_arena_printf(arena, "%s", text);
+	free(text);
+	return copy ? pmulab_source_parse(arena, path, copy) : NULL;
 }
 
 const struct source *pmulab_source_load(struct arena *arena, const char *name)

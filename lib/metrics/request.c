@@ -67,7 +67,7 @@ static int add_from_catalog(struct pmulab_bundle *bundle, const char *name, cons
 
 		column.name = shown ?: info.name;
 		column.about = info.description;
-		recipe.scale = pmulab_parse_number(info.unit, &column.unit);
+		recipe.scale = pmulab_parse_real(info.unit, &column.unit);
 		if (column.unit == info.unit)
 			recipe.scale = 1;
 		recipe.range = pmulab_tree_level(&info) && recipe.scale == 100 ? RANGE_SHARE :

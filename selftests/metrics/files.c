@@ -73,15 +73,6 @@ TEST(it_reads_the_same_however_it_was_saved)
 
 	ASSERT_OPEN(open_bytes(NULL, sample, length - 1));
 	check_sample(_metadata);
-
-	memset(text, 0, 2 * length + 2);
-	memcpy(text, "\xff\xfe", 2);
-	for (size_t i = 0; i < length; i++)
-		text[2 + 2 * i] = sample[i];
-	ASSERT_OPEN(open_bytes(NULL, text, 2 * length + 2));
-	check_sample(_metadata);
-	EXPECT_FALSE(open_bytes(NULL, text, 2 * length + 1));
-	EXPECT_MESSAGE("damaged");
 }
 
 TEST(a_mistake_gets_its_file_line_and_cause)
@@ -136,13 +127,14 @@ TEST(other_files_are_refused)
 	EXPECT_FALSE(open_text(NULL, "# nothing\n"));
 	EXPECT_MESSAGE("empty");
 	EXPECT_FALSE(open_bytes(NULL, "version 1\nevent cycles\n\0\0", 25));
-	EXPECT_MESSAGE("damaged");
+	EXPECT_MESSAGE("not text");
+	EXPECT_FALSE(open_bytes(NULL, "\xff\xfev\0e\0", 6));
+	EXPECT_MESSAGE("save it as UTF-8");
 	EXPECT_FALSE(OPEN(NULL, .bundle = "selftests/"));
 	EXPECT_EQ(EISDIR, errno);
 	EXPECT_FALSE(OPEN(NULL, .bundle = "absent.bundle"));
 	EXPECT_MESSAGE("absent.bundle: No such file");
 	EXPECT_FALSE(OPEN(NULL, .bundle = "/dev/zero"));
-	EXPECT_EQ(E2BIG, errno);
 }
 
 /* A bundle of @head, then @n times @format with i and i + 1, then @tail */
@@ -170,6 +162,8 @@ TEST(absurd_input_is_refused)
 	EXPECT_MESSAGE("more than 255 characters");
 	EXPECT_FALSE(open_repeated("", "let a%d = 1\n", 1024, ""));
 	EXPECT_MESSAGE("at most 1024 statements");
+	EXPECT_FALSE(open_repeated("", "\n", 65536, ""));
+	EXPECT_MESSAGE("at most 65536 bytes");
 	EXPECT_FALSE(open_repeated("metric x = 1", "+x%d", 9000, ""));
 	EXPECT_EQ(E2BIG, errno);
 }
