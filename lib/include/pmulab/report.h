@@ -45,6 +45,7 @@ enum pmulab_column_kind {
  * @kind: an &enum pmulab_column_kind
  * @flags: see above
  * @decimals: how many a table shows; other formats keep the whole value
+ * @title: for a table to show in place of @name
  * @unit: such as "ns" or "%"
  * @mode: where it differs from the report's fact "mode"
  * @per: for a ratio, the name of an earlier column
@@ -54,6 +55,7 @@ struct pmulab_heading {
 	unsigned int kind;
 	unsigned int flags;
 	unsigned int decimals;
+	const char *title;
 	const char *unit;
 	const char *mode;
 	const char *per;
@@ -165,8 +167,8 @@ struct pmulab_report *pmulab_report_load(const char *path);
  * @reports: of one kind, with the same columns and mode
  * @n: how many
  *
- * The result has their keys and the key "value", which names one of their
- * columns; then "unit", "reports", "total", "min", "mean", "max", "spread" and
+ * The result has their keys and the key "measure", which names one of their
+ * columns; then "in", "reports", "total", "min", "mean", "max", "spread" and
  * "max at". Only sums and ratios have a total.
  *
  * Return: a new report, or NULL.
