@@ -19,7 +19,7 @@ static void put_field(FILE *out, const char *text)
 
 static bool has_mode_column(const struct pmulab_report *report)
 {
-	long mode = report_column_number(report, "mode");
+	long mode = pmulab_report_column_number(report, "mode");
 
 	return mode >= 0 && column_is_text(&report->columns[mode]);
 }
@@ -27,7 +27,7 @@ static bool has_mode_column(const struct pmulab_report *report)
 static void put_titles(const struct pmulab_report *report, FILE *out)
 {
 	for (size_t i = 0; i < NR_FACTS; i++)
-		if (report_column_number(report, facts[i]) < 0)
+		if (pmulab_report_column_number(report, facts[i]) < 0)
 			put_field(out, facts[i]);
 	for (size_t i = 0; i < report->nr_columns; i++)
 		if (column_is_text(&report->columns[i]))
@@ -47,7 +47,7 @@ static char *line_start(const struct pmulab_report *report, const struct report_
 	if (!out)
 		return NULL;
 	for (size_t i = 0; i < NR_FACTS; i++)
-		if (report_column_number(report, facts[i]) < 0)
+		if (pmulab_report_column_number(report, facts[i]) < 0)
 			put_field(out, pmulab_report_fact(report, facts[i]));
 	for (size_t i = 0; i < report->nr_columns; i++)
 		if (column_is_text(&report->columns[i]))
@@ -98,7 +98,7 @@ static void put_notes(const struct pmulab_report *report, FILE *out, const char 
 	}
 }
 
-int report_write_csv(const struct pmulab_report *report, FILE *out)
+int pmulab_report_write_csv(const struct pmulab_report *report, FILE *out)
 {
 	put_titles(report, out);
 	for (size_t i = 0; i <= report->nr_rows; i++) {

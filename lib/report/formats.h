@@ -7,9 +7,9 @@
 
 #include "report/model.h"
 
-int report_write_table(const struct pmulab_report *report, FILE *out, unsigned int format);
-int report_write_csv(const struct pmulab_report *report, FILE *out);
-int report_write_json(const struct pmulab_report *report, FILE *out);
+int pmulab_report_write_table(const struct pmulab_report *report, FILE *out, unsigned int format);
+int pmulab_report_write_csv(const struct pmulab_report *report, FILE *out);
+int pmulab_report_write_json(const struct pmulab_report *report, FILE *out);
 
 /* Whether a number is to be written with every digit and no point */
 static inline bool is_whole(long double value)

@@ -136,7 +136,7 @@ static bool put_list(const struct pmulab_report *report, FILE *out, const char *
 	return true;
 }
 
-int report_write_json(const struct pmulab_report *report, FILE *out)
+int pmulab_report_write_json(const struct pmulab_report *report, FILE *out)
 {
 	if (!put(out, "{\n  \"version\": ", json_integer(PMULAB_REPORT_VERSION)) ||
 	    !put(out, ",\n  \"report\": ", text_value(report->kind)) ||

@@ -131,7 +131,7 @@ static int load_facts(struct pmulab_report *report, json_t *facts)
 			return pmulab_fail(EINVAL, "fact '%s' is not text", name);
 		pmulab_report_set_fact(report, name, json_string_value(fact));
 	}
-	return report_failure(report);
+	return pmulab_report_failure(report);
 }
 
 static struct pmulab_report *load_document(json_t *document)
@@ -150,7 +150,7 @@ static struct pmulab_report *load_document(json_t *document)
 		return NULL;
 	}
 
-	report = report_create(kind);
+	report = pmulab_report_create(kind);
 	if (report && (load_facts(report, json_object_get(document, "facts")) ||
 		       load_list(report, document, "notes", load_note) ||
 		       load_list(report, document, "columns", load_column) ||

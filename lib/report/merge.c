@@ -93,7 +93,7 @@ static int check_alike(const struct pmulab_report *model, const struct pmulab_re
 	char first[LABEL_SIZE], other[LABEL_SIZE];
 
 	if (report->error)
-		return report_failure(report);
+		return pmulab_report_failure(report);
 	if (pmulab_report_fact(report, "merged"))
 		return pmulab_fail(EINVAL, "a report is merged already; merge the original ones");
 
@@ -188,7 +188,7 @@ static int add_report(struct merge *merge, size_t number)
 			return pmulab_fail(ENOMEM, "no memory to merge the reports");
 		merged->flags &= row->flags;
 		for (size_t i = 0; i < report->nr_columns; i++) {
-			long per = report_column_number(report, report->columns[i].per);
+			long per = pmulab_report_column_number(report, report->columns[i].per);
 
 			add_value(&merged->values[i], &row->cells[i],
 				  per < 0 ? 1 : row->cells[per].value, number);
@@ -298,7 +298,7 @@ static int put_result(struct merge *merge)
 	const struct pmulab_report *model = merge->model;
 	struct pmulab_cell *cells;
 
-	merge->result = report_create(model->kind);
+	merge->result = pmulab_report_create(model->kind);
 	cells = merge->result ? calloc(model->nr_columns + NR_ADDED, sizeof(*cells)) : NULL;
 	if (!cells)
 		return pmulab_fail(ENOMEM, "no memory to merge the reports");
@@ -313,7 +313,7 @@ static int put_result(struct merge *merge)
 	for (const struct merged_row *row = merge->rows; row; row = row->next)
 		put_row(merge, row, cells);
 	free(cells);
-	return report_failure(merge->result);
+	return pmulab_report_failure(merge->result);
 }
 
 struct pmulab_report *pmulab_report_merge(const struct pmulab_report *const *reports, size_t n)

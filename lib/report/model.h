@@ -50,12 +50,12 @@ static inline const char *or_empty(const char *text)
 }
 
 /* A report with no facts */
-struct pmulab_report *report_create(const char *kind);
+struct pmulab_report *pmulab_report_create(const char *kind);
 
 /* 0, or the report's first failure once more */
-int report_failure(const struct pmulab_report *report);
+int pmulab_report_failure(const struct pmulab_report *report);
 
 /* The number of a column, or -1 */
-long report_column_number(const struct pmulab_report *report, const char *name);
+long pmulab_report_column_number(const struct pmulab_report *report, const char *name);
 
 #endif

@@ -11,7 +11,7 @@
 #include "report/model.h"
 #include "report/origin.h"
 
-const char *origin_rank(void)
+const char *pmulab_origin_rank(void)
 {
 	/* Slurm's is last: under mpirun it numbers the launchers, not the ranks. */
 	static const char *const names[] = {
@@ -32,7 +32,7 @@ struct pmulab_report *pmulab_report_new(const char *kind)
 {
 	struct pmulab_cpu *cpu = pmulab_cpu_open(NULL);
 	struct pmulab_report *report;
-	const char *rank = origin_rank();
+	const char *rank = pmulab_origin_rank();
 	struct utsname system;
 	char text[128];
 
@@ -41,7 +41,7 @@ struct pmulab_report *pmulab_report_new(const char *kind)
 	snprintf(text, sizeof(text), "%s (%s)", pmulab_cpu_name(cpu), pmulab_cpu_id(cpu));
 	pmulab_cpu_close(cpu);
 
-	report = report_create(kind);
+	report = pmulab_report_create(kind);
 	if (!report)
 		return NULL;
 	pmulab_report_set_fact(report, "cpu", text);

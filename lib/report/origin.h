@@ -4,6 +4,6 @@
 #define PMULAB_REPORT_ORIGIN_H
 
 /* The digits of its MPI or Slurm rank, or NULL */
-const char *origin_rank(void);
+const char *pmulab_origin_rank(void);
 
 #endif

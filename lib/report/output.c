@@ -30,7 +30,7 @@ static __attribute__((constructor(101))) void note_start(void)
 
 int pmulab_report_write(const struct pmulab_report *report, FILE *out, unsigned int format)
 {
-	int err = report_failure(report);
+	int err = pmulab_report_failure(report);
 	locale_t plain, callers;
 
 	if (err)
@@ -43,16 +43,16 @@ int pmulab_report_write(const struct pmulab_report *report, FILE *out, unsigned 
 		return pmulab_fail(ENOMEM, "no memory for the report");
 	callers = uselocale(plain);
 	if (format == PMULAB_FORMAT_JSON)
-		err = report_write_json(report, out);
+		err = pmulab_report_write_json(report, out);
 	else if (format == PMULAB_FORMAT_CSV)
-		err = report_write_csv(report, out);
+		err = pmulab_report_write_csv(report, out);
 	else
-		err = report_write_table(report, out, format);
+		err = pmulab_report_write_table(report, out, format);
 	uselocale(callers);
 	freelocale(plain);
 
 	fflush(out);
-	return err ? err : stream_failure(out);
+	return err ? err : pmulab_stream_failure(out);
 }
 
 /* A file is named stem, then numbers that tell it from others, then ending. */
@@ -81,7 +81,7 @@ static unsigned int format_of(const char *ending)
 
 static int expand(const char *name, struct file_name *file)
 {
-	const char *rank = origin_rank();
+	const char *rank = pmulab_origin_rank();
 	size_t length = 0, end;
 	struct utsname system;
 
@@ -146,7 +146,7 @@ static int check_name(const char *name)
 	return 0;
 }
 
-char *report_prepare_name(const char *name)
+char *pmulab_report_prepare_name(const char *name)
 {
 	char directory[PATH_MAX] = "", *whole, *to;
 
@@ -201,7 +201,7 @@ static int take_file(const char *path, bool may_replace)
 
 static int take_free_file(const struct file_name *file, char path[PATH_MAX])
 {
-	const char *rank = file->has_pid || file->has_rank ? NULL : origin_rank();
+	const char *rank = file->has_pid || file->has_rank ? NULL : pmulab_origin_rank();
 	/* A forked child leaves the plain name to its parent, which tends to finish later. */
 	unsigned int attempt = !file->has_pid && getpid() != first_pid;
 
@@ -241,7 +241,7 @@ int pmulab_report_save(const struct pmulab_report *report, const char *name)
 	int fd, err;
 	FILE *out;
 
-	err = report_failure(report);
+	err = pmulab_report_failure(report);
 	if (!err)
 		err = expand(name, &file);
 	if (err)

@@ -6,6 +6,6 @@
  * Check now that a report can be saved under @name later. Returns a name for
  * free() that means the same from any working directory, or NULL.
  */
-char *report_prepare_name(const char *name);
+char *pmulab_report_prepare_name(const char *name);
 
 #endif

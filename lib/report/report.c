@@ -11,7 +11,7 @@
 
 #define MAX_DECIMALS 9
 
-int report_failure(const struct pmulab_report *report)
+int pmulab_report_failure(const struct pmulab_report *report)
 {
 	if (!report->error)
 		return 0;
@@ -49,7 +49,7 @@ static void *with_room(void *array, size_t length, size_t size)
 	return reallocarray(array, length ? 2 * length : 1, size);
 }
 
-struct pmulab_report *report_create(const char *kind)
+struct pmulab_report *pmulab_report_create(const char *kind)
 {
 	struct pmulab_report *report = calloc(1, sizeof(*report));
 
@@ -86,7 +86,7 @@ int pmulab_report_set_fact(struct pmulab_report *report, const char *name, const
 {
 	if (json_object_set_new_nocheck(report->facts, name, json_string_nocheck(or_empty(text))))
 		report->error = ENOMEM;
-	return report_failure(report);
+	return pmulab_report_failure(report);
 }
 
 int pmulab_report_add_note(struct pmulab_report *report, const char *format, ...)
@@ -100,7 +100,7 @@ int pmulab_report_add_note(struct pmulab_report *report, const char *format, ...
 	va_end(args);
 	if (length < 0) {
 		report->error = ENOMEM;
-		return report_failure(report);
+		return pmulab_report_failure(report);
 	}
 
 	/* Among the strings, those that are notes have the value true. */
@@ -109,10 +109,10 @@ int pmulab_report_add_note(struct pmulab_report *report, const char *format, ...
 	     json_array_append_new(report->notes, json_string_nocheck(text))))
 		report->error = ENOMEM;
 	free(text);
-	return report_failure(report);
+	return pmulab_report_failure(report);
 }
 
-long report_column_number(const struct pmulab_report *report, const char *name)
+long pmulab_report_column_number(const struct pmulab_report *report, const char *name)
 {
 	json_t *number = json_object_get(report->column_numbers, name);
 
@@ -122,7 +122,7 @@ long report_column_number(const struct pmulab_report *report, const char *name)
 static int check_column(const struct pmulab_report *report, const struct pmulab_heading *column)
 {
 	const char *name = column->name;
-	long per = report_column_number(report, column->per);
+	long per = pmulab_report_column_number(report, column->per);
 
 	if (!name || !*name)
 		return pmulab_fail(EINVAL, "a column has no name");
@@ -131,7 +131,7 @@ static int check_column(const struct pmulab_report *report, const struct pmulab_
 	if (report->nr_columns == PMULAB_REPORT_MAX_COLUMNS)
 		return pmulab_fail(E2BIG, "a report holds at most %d columns",
 				   PMULAB_REPORT_MAX_COLUMNS);
-	if (report_column_number(report, name) >= 0)
+	if (pmulab_report_column_number(report, name) >= 0)
 		return pmulab_fail(EINVAL, "two columns are named '%s'", name);
 	if (column->kind > PMULAB_COLUMN_NUMBER)
 		return pmulab_fail(EINVAL, "column '%s' is of an unknown kind", name);
@@ -150,7 +150,7 @@ static const char *intern_filled(struct pmulab_report *report, const char *text)
 
 int pmulab_report_add_column(struct pmulab_report *report, const struct pmulab_heading *column)
 {
-	int err = report_failure(report);
+	int err = pmulab_report_failure(report);
 	struct pmulab_heading *copy;
 
 	if (err)
@@ -165,7 +165,7 @@ int pmulab_report_add_column(struct pmulab_report *report, const struct pmulab_h
 	if (!copy || json_object_set_new_nocheck(report->column_numbers, column->name,
 						 json_integer((json_int_t)report->nr_columns))) {
 		report->error = ENOMEM;
-		return report_failure(report);
+		return pmulab_report_failure(report);
 	}
 
 	copy += report->nr_columns++;
@@ -175,7 +175,7 @@ int pmulab_report_add_column(struct pmulab_report *report, const struct pmulab_h
 	copy->unit = intern_filled(report, column->unit);
 	copy->mode = intern_filled(report, column->mode);
 	copy->per = intern_filled(report, column->per);
-	return report_failure(report);
+	return pmulab_report_failure(report);
 }
 
 static struct pmulab_cell copy_cell(struct pmulab_report *report,
@@ -200,7 +200,7 @@ int pmulab_report_add_row(struct pmulab_report *report, const struct pmulab_cell
 	struct report_row **rows, *row;
 
 	if (report->error)
-		return report_failure(report);
+		return pmulab_report_failure(report);
 
 	rows = with_room(report->rows, report->nr_rows, sizeof(struct report_row *));
 	if (rows)
@@ -208,14 +208,14 @@ int pmulab_report_add_row(struct pmulab_report *report, const struct pmulab_cell
 	row = rows ? malloc(sizeof(*row) + report->nr_columns * sizeof(*cells)) : NULL;
 	if (!row) {
 		report->error = ENOMEM;
-		return report_failure(report);
+		return pmulab_report_failure(report);
 	}
 
 	row->flags = flags;
 	for (size_t i = 0; i < report->nr_columns; i++)
 		row->cells[i] = copy_cell(report, &report->columns[i], cells[i]);
 	rows[report->nr_rows++] = row;
-	return report_failure(report);
+	return pmulab_report_failure(report);
 }
 
 struct pmulab_cell pmulab_value_cell(const struct pmulab_value *value)
@@ -263,7 +263,7 @@ size_t pmulab_report_nr_rows(const struct pmulab_report *report)
 const struct pmulab_cell *pmulab_report_cell(const struct pmulab_report *report, size_t row,
 					     const char *column)
 {
-	long number = report_column_number(report, column);
+	long number = pmulab_report_column_number(report, column);
 
 	return row < report->nr_rows && number >= 0 ? &report->rows[row]->cells[number] : NULL;
 }

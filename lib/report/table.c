@@ -119,7 +119,7 @@ static void measure_columns(struct table *table)
 
 			if (!is_shown(table, report->columns[i].flags))
 				continue;
-			width = put_text(NULL, text_at(table, row, i, text), table->format);
+			width = pmulab_put_text(NULL, text_at(table, row, i, text), table->format);
 			if (width > MAX_COLUMN_WIDTH)
 				width = MAX_COLUMN_WIDTH;
 			if (width >= table->widths[i])
@@ -165,7 +165,7 @@ static struct block block_from(const struct table *table, size_t first)
 
 static void put_cell(struct table *table, const char *text, size_t i)
 {
-	size_t width = put_text(NULL, text, table->format);
+	size_t width = pmulab_put_text(NULL, text, table->format);
 	size_t padding = width < table->widths[i] ? table->widths[i] - width : 0;
 	bool left = column_is_text(&table->report->columns[i]);
 
@@ -176,7 +176,7 @@ static void put_cell(struct table *table, const char *text, size_t i)
 	table->owed += left ? 0 : padding;
 	if (*text) {
 		fprintf(table->out, "%*s", (int)table->owed, "");
-		put_text(table->out, text, table->format);
+		pmulab_put_text(table->out, text, table->format);
 		table->owed = 0;
 	}
 	table->owed += (left ? padding : 0) + (is_markdown(table) ? 1 : GAP);
@@ -239,12 +239,12 @@ static void put_facts(struct table *table)
 	const char *name;
 	json_t *fact;
 
-	width = put_text(table->out, table->report->kind, table->format);
+	width = pmulab_put_text(table->out, table->report->kind, table->format);
 	fputc(':', table->out);
 	json_object_foreach(table->report->facts, name, fact) {
 		const char *text = json_string_value(fact);
-		size_t more = put_text(NULL, name, table->format) +
-			      put_text(NULL, text, table->format) + strlen("  =");
+		size_t more = pmulab_put_text(NULL, name, table->format) +
+			      pmulab_put_text(NULL, text, table->format) + strlen("  =");
 
 		if (width + more >= limit) {
 			fputc('\n', table->out);
@@ -252,9 +252,9 @@ static void put_facts(struct table *table)
 		}
 		width += more;
 		fputs("  ", table->out);
-		put_text(table->out, name, table->format);
+		pmulab_put_text(table->out, name, table->format);
 		fputc('=', table->out);
-		put_text(table->out, text, table->format);
+		pmulab_put_text(table->out, text, table->format);
 	}
 	fputc('\n', table->out);
 }
@@ -265,7 +265,7 @@ static void put_note(struct table *table, long long number, const char *text)
 		fputs("- ", table->out);
 	if (number)
 		fprintf(table->out, "(%lld) ", number);
-	put_text(table->out, text, table->format);
+	pmulab_put_text(table->out, text, table->format);
 	fputc('\n', table->out);
 }
 
@@ -282,7 +282,7 @@ static void put_notes(struct table *table)
 		put_note(table, 0, text);
 }
 
-int report_write_table(const struct pmulab_report *report, FILE *out, unsigned int format)
+int pmulab_report_write_table(const struct pmulab_report *report, FILE *out, unsigned int format)
 {
 	struct table table = {
 		.report = report,

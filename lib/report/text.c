@@ -79,7 +79,7 @@ static void put_run(FILE *out, const char *from, const char *to)
 		fwrite(from, 1, to - from, out);
 }
 
-size_t put_text(FILE *out, const char *text, unsigned int format)
+size_t pmulab_put_text(FILE *out, const char *text, unsigned int format)
 {
 	const char *plain = text, *at = text;
 	size_t width = 0;
@@ -110,7 +110,7 @@ size_t put_text(FILE *out, const char *text, unsigned int format)
 	return width;
 }
 
-int stream_failure(FILE *out)
+int pmulab_stream_failure(FILE *out)
 {
 	int code = errno ? errno : EIO;
 
@@ -128,7 +128,7 @@ static void put_field(FILE *out, const char *text, const char *separator)
 		fputc('"', out);
 	if (first && strchr("=+-@", first))
 		fputc('\'', out);
-	put_text(out, text, PMULAB_FORMAT_CSV);
+	pmulab_put_text(out, text, PMULAB_FORMAT_CSV);
 	if (quoted)
 		fputc('"', out);
 }
@@ -136,7 +136,7 @@ static void put_field(FILE *out, const char *text, const char *separator)
 int pmulab_write_field(FILE *out, const char *text, const char *separator)
 {
 	put_field(out, text, separator);
-	return stream_failure(out);
+	return pmulab_stream_failure(out);
 }
 
 int pmulab_write_text(FILE *out, const char *text, unsigned int format)
@@ -144,8 +144,8 @@ int pmulab_write_text(FILE *out, const char *text, unsigned int format)
 	if (format == PMULAB_FORMAT_CSV)
 		put_field(out, text, ",");
 	else
-		put_text(out, text, format);
-	return stream_failure(out);
+		pmulab_put_text(out, text, format);
+	return pmulab_stream_failure(out);
 }
 
 char *pmulab_escape(const char *text, unsigned int format)

@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 /* Write text as pmulab_escape() gives it, unless @out is NULL. Return its width on a terminal. */
-size_t put_text(FILE *out, const char *text, unsigned int format);
+size_t pmulab_put_text(FILE *out, const char *text, unsigned int format);
 
 /* 0, or -errno with a message if something written to @out was lost */
-int stream_failure(FILE *out);
+int pmulab_stream_failure(FILE *out);
 
 #endif

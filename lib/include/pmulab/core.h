@@ -318,7 +318,7 @@ PMULAB_INLINE uint64_t pmulab_rdpmc(uint32_t index)
 /* Wait for earlier instructions to finish; rdpmc alone does not. */
 PMULAB_INLINE void pmulab_fence(void)
 {
-#ifdef __SSE2__
+#if defined(__x86_64__) || defined(__SSE2__)
 	__asm__ __volatile__("lfence" : : : "memory");
 #else
 	unsigned int leaf = 0;

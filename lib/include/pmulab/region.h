@@ -22,7 +22,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define PMULAB_MAX_REGIONS 65535 /* names in a process */
+#define PMULAB_MAX_REGIONS 65000 /* names in a process */
 #define PMULAB_MAX_REGION_DEPTH 1000
 
 /**
@@ -32,7 +32,7 @@ extern "C" {
  */
 struct pmulab_region {
 	const char *name;
-	uint32_t id;
+	uint16_t id;
 };
 
 /* clang-format off */
@@ -88,7 +88,7 @@ struct pmulab_report *pmulab_regions_report(void);
  * version of its layout.
  */
 struct pmulab_markers {
-	uint64_t on;
+	unsigned char on;
 	void (*enter)(struct pmulab_markers *markers, struct pmulab_region *region);
 	void (*leave)(struct pmulab_markers *markers, struct pmulab_region *region, uint64_t items);
 };

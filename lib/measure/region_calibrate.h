@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef PMULAB_MEASURE_REGION_CALIBRATE_H
+#define PMULAB_MEASURE_REGION_CALIBRATE_H
+
+#include "measure/region_markers.h"
+
+/*
+ * Measure what the calling thread's markers and detours cost, and keep its sums
+ * right if that has changed. Needs the lock. Returns false without memory.
+ */
+bool pmulab_calibrate(struct region_thread *thread);
+
+/* Undo what a calibration did to force a detour. */
+void pmulab_calibration_mend(struct region_thread *thread);
+
+#endif
