@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
+#include "measure/affinity.h"
+#include "measure/recognize.h"
 #include "measure/region_setup.h"
 #include "report/output.h"
 
@@ -29,46 +30,17 @@ static int open_bundle(struct region_setup *setup, const struct pmulab_region_op
 	return setup->bundle ? 0 : -errno;
 }
 
-/* Whether some of @allowed is outside a list such as "0-7,16" */
-static bool strays_from(FILE *list, cpu_set_t allowed)
-{
-	unsigned int first, last;
-
-	while (fscanf(list, "%u", &first) == 1) { /* NOLINT(cert-err34-c): the kernel wrote it */
-		if (fscanf(list, "-%u", &last) != 1)
-			last = first;
-		while (first <= last && first < CPU_SETSIZE)
-			CPU_CLR(first++, &allowed);
-		fgetc(list);
-	}
-	return CPU_COUNT(&allowed);
-}
-
 /* The bit of the one core type that this thread may run on, or 0 */
 static unsigned int only_core_type(const struct pmulab_cpu *cpu)
 {
-	cpu_set_t allowed;
+	cpu_set_t allowed, kept;
+	int type;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
 		return 0;
-	for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) {
-		const char *pmu = pmulab_cpu_pmu_name(cpu, type);
-		char path[80];
-		FILE *list;
-		bool strays;
-
-		if (!pmu)
-			continue;
-		snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/cpus", pmu);
-		list = fopen(path, "re");
-		if (!list)
-			continue;
-		strays = strays_from(list, allowed);
-		fclose(list);
-		if (!strays)
-			return 1U << type;
-	}
-	return 0;
+	kept = allowed;
+	type = pmulab_keep_one_core_type(cpu, &kept);
+	return type >= 0 && CPU_EQUAL(&kept, &allowed) ? 1U << type : 0;
 }
 
 /* A marker's reads do not say which type of core did the counting. */
@@ -166,37 +138,6 @@ static int choose_bundle(struct region_setup *setup, const struct pmulab_region_
 	return err < 0 ? err : 0;
 }
 
-/* Whether @event is what @name stands for, in any spelling, and in any mode unless it names one */
-static bool is_event(const struct pmulab_cpu *cpu, const struct pmulab_encoding *event,
-		     const char *name)
-{
-	struct pmulab_encoding named;
-	bool shared = false;
-
-	if (pmulab_encode(cpu, name, &named))
-		return false;
-	if (named.flags & PMULAB_MODES &&
-	    pmulab_mode_name(named.flags) != pmulab_mode_name(event->flags))
-		return false;
-	for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) {
-		const struct pmulab_form *a = &event->form[type], *b = &named.form[type];
-
-		if (!a->counters || !b->counters)
-			continue;
-		if (a->config != b->config || a->extra != b->extra)
-			return false;
-		shared = true;
-	}
-	return shared;
-}
-
-/* A fixed counter's name for an event has an encoding of its own. */
-static bool is_repeatable(const struct pmulab_cpu *cpu, const struct pmulab_encoding *event)
-{
-	return is_event(cpu, event, "instructions") || is_event(cpu, event, "inst_retired.any") ||
-	       is_event(cpu, event, "branches");
-}
-
 static int find_event(const struct region_setup *setup, const char *name)
 {
 	unsigned int n;
@@ -206,7 +147,7 @@ static int find_event(const struct region_setup *setup, const char *name)
 		if (!strcasecmp(events[i].name, name))
 			return (int)i;
 	for (unsigned int i = 0; i < n; i++)
-		if (is_event(setup->cpu, &events[i], name))
+		if (pmulab_event_is(setup->cpu, &events[i], name))
 			return (int)i;
 	return -1;
 }
@@ -216,13 +157,14 @@ static int order_events(struct region_setup *setup, const char *distribution)
 {
 	const struct pmulab_encoding *events = pmulab_bundle_events(setup->bundle, &setup->nr_events);
 	bool all = distribution && !strcasecmp(distribution, "all");
-	int first = all ? 0 : find_event(setup, distribution ? distribution : "cycles");
+	int first = distribution && !all ? find_event(setup, distribution) : -1;
 
-	if (first < 0 && distribution && !setup->per_thread)
+	if (first < 0 && distribution && !all && !setup->per_thread)
 		return pmulab_fail(EINVAL, "'%s' is not being counted, so it can have no distribution",
 				   distribution);
-	if (first < 0)
-		first = find_event(setup, "cpu_clk_unhalted.thread");
+	for (unsigned int i = 0; i < setup->nr_events && first < 0 && !all; i++)
+		if (pmulab_event_is_cycles(setup->cpu, &events[i]))
+			first = (int)i;
 	if (first < 0)
 		first = 0;
 	if (!setup->per_thread)
@@ -231,7 +173,7 @@ static int order_events(struct region_setup *setup, const char *distribution)
 	for (unsigned int i = 0; i < setup->nr_events; i++) {
 		setup->in_bundle[i] = i ? i - (i <= (unsigned int)first) : (unsigned int)first;
 		setup->events[i] = events[setup->in_bundle[i]];
-		setup->repeatable[i] = is_repeatable(setup->cpu, &setup->events[i]);
+		setup->repeatable[i] = pmulab_event_is_repeatable(setup->cpu, &setup->events[i]);
 	}
 	return 0;
 }

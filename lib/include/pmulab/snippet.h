@@ -15,7 +15,7 @@
 #ifndef PMULAB_SNIPPET_H
 #define PMULAB_SNIPPET_H
 
-#include <pmulab/core.h>
+#include <pmulab/bundle.h>
 #include <pmulab/report.h>
 
 #ifdef __cplusplus
@@ -75,6 +75,18 @@ struct pmulab_report *pmulab_snippets_report(struct pmulab_snippets *s);
 int pmulab_snippet_call(struct pmulab_snippets *s, const char *name,
 			void (*loop)(unsigned long rounds), void (*baseline)(unsigned long rounds),
 			unsigned int copies);
+
+/**
+ * pmulab_evaluate_per_run() - turn the counts of many runs into the values of one
+ * @bundle: the bundle
+ * @sample: the counts of all runs; its calls are the runs
+ * @values: out: one for each column. What grows with the number of runs, as a
+ *	count does, is divided by it; ratios stay as they are.
+ *
+ * Return: 0 or -ENOMEM.
+ */
+int pmulab_evaluate_per_run(const struct pmulab_bundle *bundle, const struct pmulab_sample *sample,
+			    struct pmulab_value *values);
 
 /*
  * Make the compiler work out variable @x here, and forget what it knew of it.
