@@ -15,16 +15,16 @@
 enum { REGION, THREAD, PART, CALLS, ITEMS, ELAPSED, PER_CALL, TIME_PER_CALL, TIME_PER_ITEM, NR_FIXED };
 
 static const struct pmulab_heading fixed_columns[NR_FIXED] = {
-	[REGION] = { "region", PMULAB_COLUMN_KEY },
-	[THREAD] = { "thread", PMULAB_COLUMN_KEY },
-	[PART] = { "part", PMULAB_COLUMN_KEY },
-	[CALLS] = { "calls", PMULAB_COLUMN_SUM },
-	[ITEMS] = { "items", PMULAB_COLUMN_SUM },
-	[ELAPSED] = { "time", PMULAB_COLUMN_SUM, PMULAB_DETAIL, .unit = "ns" },
-	[PER_CALL] = { "items/call", PMULAB_COLUMN_RATIO, .decimals = 2, .per = "calls" },
-	[TIME_PER_CALL] = { "time/call", PMULAB_COLUMN_RATIO, .title = "ns/call", .unit = "ns",
+	[REGION] = { .name = "region", .kind = PMULAB_COLUMN_KEY },
+	[THREAD] = { .name = "thread", .kind = PMULAB_COLUMN_KEY },
+	[PART] = { .name = "part", .kind = PMULAB_COLUMN_KEY },
+	[CALLS] = { .name = "calls", .kind = PMULAB_COLUMN_SUM },
+	[ITEMS] = { .name = "items", .kind = PMULAB_COLUMN_SUM },
+	[ELAPSED] = { .name = "time", .kind = PMULAB_COLUMN_SUM, .flags = PMULAB_DETAIL, .unit = "ns" },
+	[PER_CALL] = { .name = "items/call", .kind = PMULAB_COLUMN_RATIO, .decimals = 2, .per = "calls" },
+	[TIME_PER_CALL] = { .name = "time/call", .kind = PMULAB_COLUMN_RATIO, .title = "ns/call", .unit = "ns",
 			    .per = "calls" },
-	[TIME_PER_ITEM] = { "time/item", PMULAB_COLUMN_RATIO, .decimals = 1, .title = "ns/item",
+	[TIME_PER_ITEM] = { .name = "time/item", .kind = PMULAB_COLUMN_RATIO, .decimals = 1, .title = "ns/item",
 			    .unit = "ns", .per = "items" },
 };
 

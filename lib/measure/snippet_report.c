@@ -13,11 +13,11 @@
 
 static const char too_few[] = "too little to tell from the loop and the noise; repeat the code within the snippet";
 
-static const struct pmulab_heading name_column = { "snippet", PMULAB_COLUMN_KEY };
+static const struct pmulab_heading name_column = { .name = "snippet", .kind = PMULAB_COLUMN_KEY };
 static const struct pmulab_heading last_columns[] = {
-	{ "batch", PMULAB_COLUMN_NUMBER },
-	{ "samples", PMULAB_COLUMN_SUM },
-	{ "dropped", PMULAB_COLUMN_SUM },
+	{ .name = "batch", .kind = PMULAB_COLUMN_NUMBER },
+	{ .name = "samples", .kind = PMULAB_COLUMN_SUM },
+	{ .name = "dropped", .kind = PMULAB_COLUMN_SUM },
 };
 
 #define NR_LAST (sizeof(last_columns) / sizeof(*last_columns))

@@ -36,15 +36,15 @@ struct merge {
 enum { NAME, UNIT, REPORTS, TOTAL, MIN, MEAN, MAX, SPREAD, MAX_AT, NR_ADDED };
 
 static const struct pmulab_heading added_columns[NR_ADDED] = {
-	[NAME] = { "measure", PMULAB_COLUMN_KEY },
-	[UNIT] = { "in", PMULAB_COLUMN_TEXT },
-	[REPORTS] = { "reports", PMULAB_COLUMN_NUMBER },
-	[TOTAL] = { "total", PMULAB_COLUMN_NUMBER, .decimals = 2 },
-	[MIN] = { "min", PMULAB_COLUMN_NUMBER, .decimals = 2 },
-	[MEAN] = { "mean", PMULAB_COLUMN_NUMBER, .decimals = 2 },
-	[MAX] = { "max", PMULAB_COLUMN_NUMBER, .decimals = 2 },
-	[SPREAD] = { "spread", PMULAB_COLUMN_NUMBER, .decimals = 1, .unit = "%" },
-	[MAX_AT] = { "max at", PMULAB_COLUMN_TEXT },
+	[NAME] = { .name = "measure", .kind = PMULAB_COLUMN_KEY },
+	[UNIT] = { .name = "in", .kind = PMULAB_COLUMN_TEXT },
+	[REPORTS] = { .name = "reports", .kind = PMULAB_COLUMN_NUMBER },
+	[TOTAL] = { .name = "total", .kind = PMULAB_COLUMN_NUMBER, .decimals = 2 },
+	[MIN] = { .name = "min", .kind = PMULAB_COLUMN_NUMBER, .decimals = 2 },
+	[MEAN] = { .name = "mean", .kind = PMULAB_COLUMN_NUMBER, .decimals = 2 },
+	[MAX] = { .name = "max", .kind = PMULAB_COLUMN_NUMBER, .decimals = 2 },
+	[SPREAD] = { .name = "spread", .kind = PMULAB_COLUMN_NUMBER, .decimals = 1, .unit = "%" },
+	[MAX_AT] = { .name = "max at", .kind = PMULAB_COLUMN_TEXT },
 };
 
 #define LABEL_SIZE 128
