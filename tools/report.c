@@ -6,7 +6,13 @@
 
 #include "subcommands.h"
 
-enum { KEY_ALL = FIRST_LONG_KEY, KEY_CSV, KEY_EACH, KEY_JSON, KEY_MARKDOWN };
+enum {
+	KEY_ALL = FIRST_LONG_KEY,
+	KEY_CSV,
+	KEY_EACH,
+	KEY_JSON,
+	KEY_MARKDOWN
+};
 
 static const struct option_help options[] = {
 	{ KEY_ALL, "all", NULL, "also show the totals and raw events that the table leaves out" },
@@ -110,15 +116,14 @@ const struct subcommand report_subcommand = {
 	.summary = "show saved reports, or merge those of several ranks",
 	.usage = "[OPTIONS] FILE...",
 	.options = options,
-	.details =
-		"One file is shown. Several are merged: each value gets its total, and its\n"
-		"minimum, mean and maximum across the files. The spread is (max - min) / mean.\n"
-		"\n"
-		"Examples:\n"
-		"  PMULAB_BUNDLE=inst-and-clock PMULAB_OUTPUT=run.json ./router\n"
-		"  pmulab report run.json\n"
-		"\n"
-		"  mpirun -x PMULAB_BUNDLE=topdown -x PMULAB_OUTPUT=rank%r.json ./solver\n"
-		"  pmulab report rank*.json\n",
+	.details = "One file is shown. Several are merged: each value gets its total, and its\n"
+		   "minimum, mean and maximum across the files. The spread is (max - min) / mean.\n"
+		   "\n"
+		   "Examples:\n"
+		   "  PMULAB_BUNDLE=inst-and-clock PMULAB_OUTPUT=run.json ./router\n"
+		   "  pmulab report run.json\n"
+		   "\n"
+		   "  mpirun -x PMULAB_BUNDLE=topdown -x PMULAB_OUTPUT=rank%r.json ./solver\n"
+		   "  pmulab report rank*.json\n",
 	.run = run,
 };

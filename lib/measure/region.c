@@ -174,7 +174,9 @@ struct pmulab_report *pmulab_regions_report(void)
 		report = pmulab_session_report(session);
 		pmulab_threads_release();
 	} else {
-		pmulab_fail(ENODATA, "no region has been measured; call pmulab_regions_start(), or set PMULAB_BUNDLE or PMULAB_EVENTS");
+		pmulab_fail(
+			ENODATA,
+			"no region has been measured; call pmulab_regions_start(), or set PMULAB_BUNDLE or PMULAB_EVENTS");
 	}
 	pmulab_regions_unlock(lock);
 	return report;

@@ -169,8 +169,8 @@ static void apply(const struct calibration *c)
 		cost.full[i] = c->one[i] - c->empty[i];
 		cost.nesting[i] = c->two[i] - c->one[i] - cost.full[i];
 		for (unsigned int where = 0; where < NR_DETOURS; where++)
-			thread->detour_cost[where][i] =
-				c->detoured[where][i] - c->detoured[NO_DETOUR][i];
+			thread->detour_cost[where][i] = c->detoured[where][i] -
+							c->detoured[NO_DETOUR][i];
 	}
 	change_cost(thread, &cost);
 }

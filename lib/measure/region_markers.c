@@ -58,7 +58,10 @@ static __attribute__((noinline, force_align_arg_pointer)) void keeping_vectors(v
 	work(argument);
 
 	if (xsave)
-		__asm__ volatile("xrstor64 %0" : : "m"(state), "a"(VECTOR_STATE), "d"(0) : "memory");
+		__asm__ volatile("xrstor64 %0"
+				 :
+				 : "m"(state), "a"(VECTOR_STATE), "d"(0)
+				 : "memory");
 	else
 		__asm__ volatile("fxrstor64 %0" : : "m"(state) : "memory");
 }
@@ -88,7 +91,9 @@ PMULAB_INLINE uint64_t read_counter(uint32_t index)
 	uint64_t value;
 
 	__asm__ volatile("rdpmc\n\tshl $32, %%rdx\n\tlea (%%rax, %%rdx), %0"
-			 : "=r"(value) : "c"(index) : "rax", "rdx", "cc", "memory");
+			 : "=r"(value)
+			 : "c"(index)
+			 : "rax", "rdx", "cc", "memory");
 	return value;
 }
 #else
@@ -339,8 +344,8 @@ PMULAB_INLINE struct shape shape_of(const struct pmulab_markers *markers, enum r
  * The page changed under a leave's reads. Their low bits are still right, so
  * they are mended from a later read: to start again would count the first try.
  */
-static __attribute__((noinline, cold)) void
-leave_after_race(struct pmulab_markers *markers, uint64_t items)
+static __attribute__((noinline, cold)) void leave_after_race(struct pmulab_markers *markers,
+							     uint64_t items)
 {
 	struct region_thread *thread = (struct region_thread *)markers;
 	struct pmulab_region region = { .id = thread->top->slot->id };
@@ -421,7 +426,10 @@ DEFINE_UNROLLED(6)
 DEFINE_UNROLLED(7)
 DEFINE_UNROLLED(8)
 
-#define MARKERS(name) { 0, enter_##name, leave_##name }
+#define MARKERS(name)                         \
+	{                                     \
+		0, enter_##name, leave_##name \
+	}
 
 void pmulab_markers_choose(struct region_thread *thread)
 {

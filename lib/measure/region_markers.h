@@ -22,7 +22,13 @@ struct frame {
 };
 
 /* Where a marker gave up; each place has its own cost. */
-enum detour { DETOUR_ENTER, DETOUR_PUSH, DETOUR_LEAVE, DETOUR_POP, NR_DETOURS };
+enum detour {
+	DETOUR_ENTER,
+	DETOUR_PUSH,
+	DETOUR_LEAVE,
+	DETOUR_POP,
+	NR_DETOURS
+};
 
 enum reader {
 	READ_NOTHING,

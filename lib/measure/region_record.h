@@ -10,7 +10,12 @@
 #include "measure/region_tally.h"
 
 /* Id 0 is a region not yet entered. The next three serve to measure the markers. */
-enum { OUTER_PROBE = 1, MIDDLE_PROBE, INNER_PROBE, FIRST_REGION };
+enum {
+	OUTER_PROBE = 1,
+	MIDDLE_PROBE,
+	INNER_PROBE,
+	FIRST_REGION
+};
 
 #define NR_REGION_IDS (UINT16_MAX + 1)
 
@@ -76,7 +81,8 @@ void pmulab_record_free(struct record *record);
 void pmulab_record_fail(struct record *record, const char *failure);
 
 /* Add a record to a sum. Returns false without memory. */
-bool pmulab_record_add(const struct session *session, struct record *sum, const struct record *from);
+bool pmulab_record_add(const struct session *session, struct record *sum,
+		       const struct record *from);
 
 /* The record's thread has exited. */
 void pmulab_record_retire(struct session *session, struct record *record);

@@ -12,7 +12,18 @@
 /* With more threads than this, a table for people shows only their total. */
 #define MAX_THREADS_SHOWN 64
 
-enum { REGION, THREAD, PART, CALLS, ITEMS, ELAPSED, PER_CALL, TIME_PER_CALL, TIME_PER_ITEM, NR_FIXED };
+enum {
+	REGION,
+	THREAD,
+	PART,
+	CALLS,
+	ITEMS,
+	ELAPSED,
+	PER_CALL,
+	TIME_PER_CALL,
+	TIME_PER_ITEM,
+	NR_FIXED
+};
 
 static const struct pmulab_heading fixed_columns[NR_FIXED] = {
 	[REGION] = { .name = "region", .kind = PMULAB_COLUMN_KEY },
@@ -20,15 +31,35 @@ static const struct pmulab_heading fixed_columns[NR_FIXED] = {
 	[PART] = { .name = "part", .kind = PMULAB_COLUMN_KEY },
 	[CALLS] = { .name = "calls", .kind = PMULAB_COLUMN_SUM },
 	[ITEMS] = { .name = "items", .kind = PMULAB_COLUMN_SUM },
-	[ELAPSED] = { .name = "time", .kind = PMULAB_COLUMN_SUM, .flags = PMULAB_DETAIL, .unit = "ns" },
-	[PER_CALL] = { .name = "items/call", .kind = PMULAB_COLUMN_RATIO, .decimals = 2, .per = "calls" },
-	[TIME_PER_CALL] = { .name = "time/call", .kind = PMULAB_COLUMN_RATIO, .title = "ns/call", .unit = "ns",
+	[ELAPSED] = { .name = "time",
+		      .kind = PMULAB_COLUMN_SUM,
+		      .flags = PMULAB_DETAIL,
+		      .unit = "ns" },
+	[PER_CALL] = { .name = "items/call",
+		       .kind = PMULAB_COLUMN_RATIO,
+		       .decimals = 2,
+		       .per = "calls" },
+	[TIME_PER_CALL] = { .name = "time/call",
+			    .kind = PMULAB_COLUMN_RATIO,
+			    .title = "ns/call",
+			    .unit = "ns",
 			    .per = "calls" },
-	[TIME_PER_ITEM] = { .name = "time/item", .kind = PMULAB_COLUMN_RATIO, .decimals = 1, .title = "ns/item",
-			    .unit = "ns", .per = "items" },
+	[TIME_PER_ITEM] = { .name = "time/item",
+			    .kind = PMULAB_COLUMN_RATIO,
+			    .decimals = 1,
+			    .title = "ns/item",
+			    .unit = "ns",
+			    .per = "items" },
 };
 
-enum { MEAN, MINIMUM, MEDIAN, P99, MAXIMUM, NR_STATISTICS };
+enum {
+	MEAN,
+	MINIMUM,
+	MEDIAN,
+	P99,
+	MAXIMUM,
+	NR_STATISTICS
+};
 
 /* One row's worth. Its events are in the setup's order. */
 struct row {
@@ -58,7 +89,7 @@ struct writer {
 static void add_distribution_columns(struct writer *w, unsigned int event)
 {
 	static const char *const names[NR_STATISTICS][2] = {
-		[MEAN] = { "/call", NULL }, [MINIMUM] = { " min", "min" },
+		[MEAN] = { "/call", NULL },	    [MINIMUM] = { " min", "min" },
 		[MEDIAN] = { " median", "median" }, [P99] = { " p99", "p99" },
 		[MAXIMUM] = { " max", "max" },
 	};
@@ -95,7 +126,8 @@ static void add_columns(struct writer *w)
 		pmulab_report_add_event(w->report, setup->bundle, i, "/item", per_item);
 	}
 	for (unsigned int i = 0; i < w->nr_columns; i++)
-		w->has_column[i] = pmulab_report_add_formula(w->report, setup->cpu, setup->bundle, i);
+		w->has_column[i] = pmulab_report_add_formula(w->report, setup->cpu, setup->bundle,
+							     i);
 	for (unsigned int i = 0; i < setup->nr_distributions; i++)
 		add_distribution_columns(w, setup->in_bundle[i]);
 }
@@ -127,8 +159,8 @@ static struct pmulab_cell event_cell(const struct writer *w, const struct row *r
 	if (row->failure)
 		return not_counted(row);
 	if (row->counts) {
-		struct pmulab_value value =
-			pmulab_count_value("", row->counts[i].value, row->counts[i].gaps);
+		struct pmulab_value value = pmulab_count_value("", row->counts[i].value,
+							       row->counts[i].gaps);
 
 		return pmulab_value_cell(&value);
 	}
@@ -164,7 +196,8 @@ static int evaluate(struct writer *w, const struct row *row, uint64_t elapsed_ns
 static struct pmulab_cell *formula_cells(struct writer *w, const struct row *row,
 					 uint64_t elapsed_ns, struct pmulab_cell *cell)
 {
-	const struct pmulab_column *columns = pmulab_bundle_columns(w->setup->bundle, &w->nr_columns);
+	const struct pmulab_column *columns = pmulab_bundle_columns(w->setup->bundle,
+								    &w->nr_columns);
 	struct pmulab_cell lacking = row->failure ? not_counted(row) : BLANK_CELL;
 	bool evaluated = !row->failure && !row->of_markers;
 
@@ -318,7 +351,9 @@ static void add_markers(struct writer *w, const struct record *total)
 		return;
 	memcpy(row.values, total->overhead, sizeof(row.values));
 	add_row(w, &row);
-	pmulab_report_add_note(w->report, "The row \"markers\" is what entering and leaving still add to each call.");
+	pmulab_report_add_note(
+		w->report,
+		"The row \"markers\" is what entering and leaving still add to each call.");
 }
 
 static void note_lost(struct writer *w, uint64_t calls, const char *why)
@@ -333,12 +368,15 @@ static void add_notes(struct writer *w, const struct session *session, const str
 	const struct lost_calls *lost = &total->lost;
 
 	if (w->setup->per_thread)
-		pmulab_report_add_note(w->report, "Regions have no counts: %s.", w->setup->per_thread);
+		pmulab_report_add_note(w->report, "Regions have no counts: %s.",
+				       w->setup->per_thread);
 	if (!total->slots)
 		pmulab_report_add_note(w->report, "No region was entered.");
 	if (session->nr_threads > MAX_THREADS_SHOWN)
-		pmulab_report_add_note(w->report, "Of %u threads, a table shows only the total; CSV and JSON have each.",
-				       session->nr_threads);
+		pmulab_report_add_note(
+			w->report,
+			"Of %u threads, a table shows only the total; CSV and JSON have each.",
+			session->nr_threads);
 	note_lost(w, lost->open, "they had not ended");
 	note_lost(w, lost->never_left, "a region around them was left first");
 	note_lost(w, lost->never_entered, "they were left but not entered while measuring");

@@ -10,9 +10,12 @@
 #include "report/output.h"
 
 static const char asked[] = "events are counted per thread, as asked";
-static const char no_rdpmc[] = "events are counted per thread, since reading them takes a system call here; PMULAB_PER=region accepts that cost";
-static const char hybrid[] = "events are counted per thread, since the types of core count differently; keep the program to one type for counts per region";
-static const char too_many[] = "events are counted per thread, since those for short regions need more counters than there are";
+static const char no_rdpmc[] =
+	"events are counted per thread, since reading them takes a system call here; PMULAB_PER=region accepts that cost";
+static const char hybrid[] =
+	"events are counted per thread, since the types of core count differently; keep the program to one type for counts per region";
+static const char too_many[] =
+	"events are counted per thread, since those for short regions need more counters than there are";
 
 static int open_bundle(struct region_setup *setup, const struct pmulab_region_options *options,
 		       unsigned int flags, unsigned int core_types)
@@ -95,7 +98,9 @@ static int try_per_region(struct region_setup *setup, const struct pmulab_region
 	if (!err && needs_core_types(setup)) {
 		type = only_core_type(setup->cpu);
 		if (!type && forced)
-			return pmulab_fail(EOPNOTSUPP, "the types of core count these events differently; keep the program to one type, or count per thread");
+			return pmulab_fail(
+				EOPNOTSUPP,
+				"the types of core count these events differently; keep the program to one type, or count per thread");
 		if (!type) {
 			setup->per_thread = hybrid;
 			return 0;
@@ -155,12 +160,14 @@ static int find_event(const struct region_setup *setup, const char *name)
 /* The event that gets the distribution goes first, where the markers expect it. */
 static int order_events(struct region_setup *setup, const char *distribution)
 {
-	const struct pmulab_encoding *events = pmulab_bundle_events(setup->bundle, &setup->nr_events);
+	const struct pmulab_encoding *events = pmulab_bundle_events(setup->bundle,
+								    &setup->nr_events);
 	bool all = distribution && !strcasecmp(distribution, "all");
 	int first = distribution && !all ? find_event(setup, distribution) : -1;
 
 	if (first < 0 && distribution && !all && !setup->per_thread)
-		return pmulab_fail(EINVAL, "'%s' is not being counted, so it can have no distribution",
+		return pmulab_fail(EINVAL,
+				   "'%s' is not being counted, so it can have no distribution",
 				   distribution);
 	for (unsigned int i = 0; i < setup->nr_events && first < 0 && !all; i++)
 		if (pmulab_event_is_cycles(setup->cpu, &events[i]))

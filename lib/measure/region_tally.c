@@ -6,7 +6,8 @@
 
 struct slot *pmulab_slot_new(uint16_t id, unsigned int nr_distributions)
 {
-	struct slot *slot = calloc(1, sizeof(*slot) + nr_distributions * sizeof(struct distribution));
+	struct slot *slot = calloc(1,
+				   sizeof(*slot) + nr_distributions * sizeof(struct distribution));
 
 	if (!slot)
 		return NULL;

@@ -86,9 +86,9 @@ static void use_reader(struct region_thread *thread, enum reader reader)
 
 	/* What a system call costs in the kernel varies. */
 	for (unsigned int i = 0; i < thread->nr_read; i++)
-		thread->constant[FIRST_EVENT + i] =
-			setup->repeatable[i] &&
-			(reader == READ_PAGE || !(setup->events[i].flags & PMULAB_KERNEL));
+		thread->constant[FIRST_EVENT + i] = setup->repeatable[i] &&
+						    (reader == READ_PAGE ||
+						     !(setup->events[i].flags & PMULAB_KERNEL));
 	pmulab_markers_choose(thread);
 	pmulab_thread_resume(thread);
 }

@@ -157,13 +157,18 @@ static long give_up(struct pmulab_snippets *s, int err)
 
 static long left_early(struct pmulab_snippets *s)
 {
-	return give_up(s, pmulab_fail(EINVAL, "snippet '%s' did not run to its end; it must not break out, or hold another",
-				      s->running->name));
+	return give_up(
+		s,
+		pmulab_fail(
+			EINVAL,
+			"snippet '%s' did not run to its end; it must not break out, or hold another",
+			s->running->name));
 }
 
 static int failure(const struct pmulab_snippets *s)
 {
-	return s->error ? pmulab_fail(s->error, "%s", s->error_text ? s->error_text : "no memory") : 0;
+	return s->error ? pmulab_fail(s->error, "%s", s->error_text ? s->error_text : "no memory") :
+			  0;
 }
 
 void pmulab_snippets_close(struct pmulab_snippets *s)

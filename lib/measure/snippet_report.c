@@ -11,7 +11,8 @@
 /* A round of the loop takes about a cycle, which code may or may not hide behind. */
 #define LOOP_CYCLES 1.0
 
-static const char too_few[] = "too little to tell from the loop and the noise; repeat the code within the snippet";
+static const char too_few[] =
+	"too little to tell from the loop and the noise; repeat the code within the snippet";
 
 static const struct pmulab_heading name_column = { .name = "snippet", .kind = PMULAB_COLUMN_KEY };
 static const struct pmulab_heading last_columns[] = {

@@ -15,7 +15,13 @@
 
 #define DEFAULT_SAMPLES 101
 
-enum run { BASELINE_SHORT, BASELINE_LONG, CODE_SHORT, CODE_LONG, NR_RUNS };
+enum run {
+	BASELINE_SHORT,
+	BASELINE_LONG,
+	CODE_SHORT,
+	CODE_LONG,
+	NR_RUNS
+};
 
 struct run_counts {
 	uint64_t ns;

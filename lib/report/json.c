@@ -113,7 +113,8 @@ static json_t *row_value(const struct pmulab_report *report, size_t row)
 /* ASCII alone, so that no control character beyond ASCII reaches a terminal either */
 static bool put(FILE *out, const char *before, json_t *value)
 {
-	char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+	char *text = json_dumps(value,
+				JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
 	bool made = text;
 
 	if (made) {

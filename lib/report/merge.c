@@ -33,7 +33,18 @@ struct merge {
 	struct pmulab_report *result;
 };
 
-enum { NAME, UNIT, REPORTS, TOTAL, MIN, MEAN, MAX, SPREAD, MAX_AT, NR_ADDED };
+enum {
+	NAME,
+	UNIT,
+	REPORTS,
+	TOTAL,
+	MIN,
+	MEAN,
+	MAX,
+	SPREAD,
+	MAX_AT,
+	NR_ADDED
+};
 
 static const struct pmulab_heading added_columns[NR_ADDED] = {
 	[NAME] = { .name = "measure", .kind = PMULAB_COLUMN_KEY },
@@ -211,8 +222,9 @@ static void fill_cells(const struct pmulab_heading *column, const struct spread 
 	cells[MIN].value = spread->min;
 	cells[MEAN].value = mean;
 	cells[MAX].value = spread->max;
-	cells[SPREAD].value =
-		spread->max == spread->min ? 0 : 100 * (spread->max - spread->min) / fabsl(mean);
+	cells[SPREAD].value = spread->max == spread->min ?
+				      0 :
+				      100 * (spread->max - spread->min) / fabsl(mean);
 	cells[SPREAD].error = 0;
 
 	if (column->kind == PMULAB_COLUMN_SUM) {
@@ -279,9 +291,9 @@ static void put_notes(struct merge *merge)
 		const char *note;
 
 		if (json_object_get(seen, label(report, text)))
-			pmulab_report_add_note(merge->result,
-					       "Several reports are of %s: are some from another run?",
-					       text);
+			pmulab_report_add_note(
+				merge->result,
+				"Several reports are of %s: are some from another run?", text);
 		json_object_set_new_nocheck(seen, text, json_null());
 		if (!same_fact(merge->model, report, "cpu"))
 			pmulab_report_add_note(merge->result, "The CPUs differ: %s and %s.",

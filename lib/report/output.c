@@ -106,7 +106,10 @@ static int expand(const char *name, struct file_name *file)
 			length += snprintf(to, room, "%s", rank ? rank : "0");
 			file->has_rank = true;
 		} else {
-			return pmulab_fail(EINVAL, "output '%s': after %% comes h (host), p (process), r (rank) or %%", name);
+			return pmulab_fail(
+				EINVAL,
+				"output '%s': after %% comes h (host), p (process), r (rank) or %%",
+				name);
 		}
 		if (length >= sizeof(file->stem))
 			return pmulab_fail(ENAMETOOLONG, "the output's name is too long: %s", name);

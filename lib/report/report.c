@@ -182,7 +182,8 @@ static struct pmulab_cell copy_cell(struct pmulab_report *report,
 				    const struct pmulab_heading *column, struct pmulab_cell cell)
 {
 	if (column_is_text(column))
-		return (struct pmulab_cell){ NAN, intern(report, or_empty(cell.text)), PMULAB_OK, 0 };
+		return (struct pmulab_cell){ NAN, intern(report, or_empty(cell.text)), PMULAB_OK,
+					     0 };
 
 	cell.text = intern_filled(report, cell.text);
 	if (cell_has_number(&cell) && !isfinite((double)cell.value))

@@ -91,7 +91,8 @@ size_t pmulab_put_text(FILE *out, const char *text, unsigned int format)
 
 		if (!c.valid || (c.control && format != PMULAB_FORMAT_JSON)) {
 			for (size_t i = 0; i < c.length; i++)
-				length += sprintf(escaped + length, "\\x%02x", (unsigned char)at[i]);
+				length += sprintf(escaped + length, "\\x%02x",
+						  (unsigned char)at[i]);
 		} else if (format == PMULAB_FORMAT_MARKDOWN && is_markup(text, at)) {
 			length = sprintf(escaped, "&#%d;", *at);
 		} else if (format == PMULAB_FORMAT_CSV && *at == '"') {

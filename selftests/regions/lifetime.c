@@ -38,7 +38,8 @@ TEST(a_new_start_counts_from_zero)
 	START(.events = "instructions");
 	pmulab_enter(&outer);
 	run(3);
-	EXPECT_EQ(-EALREADY, pmulab_regions_start(&(struct pmulab_region_options){ .events = "cycles" }));
+	EXPECT_EQ(-EALREADY,
+		  pmulab_regions_start(&(struct pmulab_region_options){ .events = "cycles" }));
 	ASSERT_OK(pmulab_regions_stop());
 
 	START(.events = "branches,instructions");
@@ -62,7 +63,8 @@ TEST(bad_options_are_explained)
 		{ { .events = "instructions", .distribution = "cycles" }, "not being counted" },
 		{ { .events = "instructions", .output = "/no/such/out.json" }, "/no/such" },
 		{ { .events = "instructions", .output = "/tmp" }, "directory" },
-		{ { .events = "r1c4,r2c4,r3c4,r4c4,r5c4,r6c4,r7c4,r8c4,r9c4,rac4,rbc4" }, "counters" },
+		{ { .events = "r1c4,r2c4,r3c4,r4c4,r5c4,r6c4,r7c4,r8c4,r9c4,rac4,rbc4" },
+		  "counters" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -92,7 +94,8 @@ TEST(a_thousand_threads_at_once)
 	pthread_attr_setstacksize(&small, 64 << 10);
 	START(.events = "instructions");
 	for (uintptr_t i = 0; i < 1000; i++) {
-		ASSERT_EQ(0, pthread_create(&threads[i], &small, run_together, (void *)(i % 10 + 1)));
+		ASSERT_EQ(0,
+			  pthread_create(&threads[i], &small, run_together, (void *)(i % 10 + 1)));
 	}
 	for (int i = 0; i < 1000; i++)
 		pthread_join(threads[i], NULL);
@@ -152,7 +155,8 @@ TEST(running_threads_can_be_reported_stopped_and_started)
 	}
 	for (int round = 0; round < 10; round++) {
 		START(.events = "instructions,branches");
-		ASSERT_TRUE(eventually(take_report() && cell("outer", "inclusive", "calls")->value > 100));
+		ASSERT_TRUE(eventually(take_report() &&
+				       cell("outer", "inclusive", "calls")->value > 100));
 		for (int i = 0; i < 3; i++) {
 			uint64_t calls = total("outer", "calls");
 
@@ -199,7 +203,8 @@ TEST(a_child_that_libc_does_not_know_of_runs_on)
 	if (!child) {
 		run(3);
 		pmulab_leave(&outer, 1);
-		_exit(!take_report() || cell("work", "inclusive", "instructions")->status != PMULAB_NOT_COUNTED);
+		_exit(!take_report() ||
+		      cell("work", "inclusive", "instructions")->status != PMULAB_NOT_COUNTED);
 	}
 	EXPECT_EQ(0, reap(child));
 	run(2);

@@ -26,7 +26,8 @@ static inline const struct pmulab_cell *cell(const char *region, const char *par
 					     const char *column)
 {
 	static const struct pmulab_cell missing = { NAN, "no such cell", PMULAB_NOT_SUPPORTED, 0 };
-	const struct pmulab_cell *found = pmulab_report_find(report, column, region, "all", part, NULL);
+	const struct pmulab_cell *found = pmulab_report_find(report, column, region, "all", part,
+							     NULL);
 
 	return found ? found : &missing;
 }

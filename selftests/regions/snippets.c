@@ -5,7 +5,8 @@
 static struct pmulab_snippets *s;
 
 #define OPEN(events, ...) \
-	ASSERT_OPEN(s = pmulab_snippets_open(events, &(struct pmulab_snippet_options){ __VA_ARGS__ }))
+	ASSERT_OPEN(      \
+		s = pmulab_snippets_open(events, &(struct pmulab_snippet_options){ __VA_ARGS__ }))
 #define FINISH() ASSERT_OPEN(report = pmulab_snippets_report(s))
 
 static const struct pmulab_cell *result(const char *snippet, const char *column)
@@ -98,7 +99,8 @@ TEST(more_events_than_counters_take_passes)
 	EXPECT_TRUE(result("pair", "instructions")->value == 2);
 	for (int umask = 1; umask <= 20; umask++) {
 		sprintf(name, "r%02x77", umask);
-		EXPECT_TRUE(result("pair", name)->value == model_hashed_count(umask << 8 | 0x77, 0, 2, 0));
+		EXPECT_TRUE(result("pair", name)->value ==
+			    model_hashed_count(umask << 8 | 0x77, 0, 2, 0));
 	}
 }
 

@@ -43,7 +43,8 @@ static bool is_share(const struct pmulab_cell *seen, unsigned int share, double 
 /* Intel's correction moves up to a 16th of the front end's share to bad speculation. */
 static void expect_mix(struct __test_metadata *_metadata, const char *region, struct model_mix mix)
 {
-	double dropped = 100.0 * mix.share[MODEL_FRONTEND_BOUND] / MODEL_MIX_WHOLE / MODEL_DROPPED_DIVISOR;
+	double dropped = 100.0 * mix.share[MODEL_FRONTEND_BOUND] / MODEL_MIX_WHOLE /
+			 MODEL_DROPPED_DIVISOR;
 
 	EXPECT_TRUE(is_share(cell(region, "inclusive", "retiring"), mix.share[MODEL_RETIRING], 1));
 	EXPECT_TRUE(is_share(cell(region, "inclusive", "frontend_bound"),

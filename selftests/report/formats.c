@@ -32,7 +32,8 @@ TEST(table_gives_no_number_for_what_was_not_counted)
 		     "2 calls were open.\n",
 		     written(report, PMULAB_FORMAT_TABLE));
 	EXPECT_HAS(written(report, PMULAB_FORMAT_FULL_TABLE), "1,234,567");
-	EXPECT_HAS(written(report, PMULAB_FORMAT_MARKDOWN), "|---|--:|--:|--:|\n| parse  | 1,000 |");
+	EXPECT_HAS(written(report, PMULAB_FORMAT_MARKDOWN),
+		   "|---|--:|--:|--:|\n| parse  | 1,000 |");
 	pmulab_report_free(report);
 }
 
@@ -66,7 +67,9 @@ TEST(json_has_a_bare_number_only_for_a_value_beyond_doubt)
 	json = written(report, PMULAB_FORMAT_JSON);
 	EXPECT_HAS(json, "\"version\": 1,");
 	EXPECT_HAS(json, "\"retiring\": 41.25}");
-	EXPECT_HAS(json, "\"cycles/item\": null, \"retiring\": {\"status\": \"not counted\", \"reason\": \"it was suspended\"}");
+	EXPECT_HAS(
+		json,
+		"\"cycles/item\": null, \"retiring\": {\"status\": \"not counted\", \"reason\": \"it was suspended\"}");
 	EXPECT_HAS(json, "\"reason\": \"SMT is on\", \"value\": 12.5, \"error\": 0.5}");
 	EXPECT_HAS(json, "\"cycles\": 4611686018427387905,");
 	EXPECT_HAS(json, "\"retiring\": null");
@@ -84,7 +87,10 @@ TEST(a_wide_table_repeats_its_keys)
 		char name[32];
 
 		sprintf(name, "a_column_named_%02d", i);
-		pmulab_report_add_column(report, &(struct pmulab_heading){ .name = name, .kind = i ? PMULAB_COLUMN_SUM : PMULAB_COLUMN_KEY });
+		pmulab_report_add_column(report,
+					 &(struct pmulab_heading){ .name = name,
+								   .kind = i ? PMULAB_COLUMN_SUM :
+									       PMULAB_COLUMN_KEY });
 	}
 	ASSERT_OK(pmulab_report_add_row(report, cells, 0));
 	table = strstr(written(report, PMULAB_FORMAT_TABLE), "\n\n");
@@ -164,7 +170,8 @@ TEST(random_names_break_no_format)
 		for (int i = rand_r(&seed) % 11; i >= 0; i--)
 			name[i] = rand_r(&seed) % 3 ? tricky[rand_r(&seed) % (sizeof(tricky) - 1)] :
 						      1 + rand_r(&seed) % 255;
-		add_row(report, name, 1, 2, (struct pmulab_cell){ 1, name, PMULAB_OUT_OF_RANGE, 0 });
+		add_row(report, name, 1, 2,
+			(struct pmulab_cell){ 1, name, PMULAB_OUT_OF_RANGE, 0 });
 		pmulab_report_set_fact(report, name, name);
 		pmulab_report_add_note(report, "%s", name);
 

@@ -27,7 +27,8 @@ FIXTURE_TEARDOWN(ranks)
 
 #define MERGE() \
 	(self->merged = pmulab_report_merge((const struct pmulab_report **)self->reports, 3))
-#define CELL(region, measure, column) pmulab_report_find(self->merged, column, region, measure, NULL)
+#define CELL(region, measure, column) \
+	pmulab_report_find(self->merged, column, region, measure, NULL)
 #define EXPECT_VALUE(expected, cell) EXPECT_TRUE(fabsl((cell)->value - (expected)) < 1e-9)
 
 TEST_F(ranks, sums_add_and_ratios_are_weighted)

@@ -23,7 +23,10 @@ static inline struct pmulab_report *new_report(const char *rank)
 		{ .name = "region", .kind = PMULAB_COLUMN_KEY },
 		{ .name = "items", .kind = PMULAB_COLUMN_SUM },
 		{ .name = "cycles", .kind = PMULAB_COLUMN_SUM, .flags = PMULAB_DETAIL },
-		{ .name = "cycles/item", .kind = PMULAB_COLUMN_RATIO, .decimals = 2, .per = "items" },
+		{ .name = "cycles/item",
+		  .kind = PMULAB_COLUMN_RATIO,
+		  .decimals = 2,
+		  .per = "items" },
 		{ .name = "retiring", .kind = PMULAB_COLUMN_NUMBER, .decimals = 1, .unit = "%" },
 	};
 	struct pmulab_report *report = pmulab_report_new("regions");

@@ -56,8 +56,9 @@ inline void tell(const std::string &message)
 }
 
 /* One thread's counters, and the time for which they ran */
-class counters {
-    public:
+class counters
+{
+public:
 	bool open(const pmulab_bundle *bundle)
 	{
 		const pmulab_encoding *events = pmulab_bundle_events(bundle, &nr_events);
@@ -105,7 +106,7 @@ class counters {
 		return true;
 	}
 
-    private:
+private:
 	bool read(std::vector<pmulab_count> &counts)
 	{
 		return !failed && !pmulab_read_detail(handle.get(), counts.data(), nr_events);
@@ -115,7 +116,7 @@ class counters {
 	bool measure_pause()
 	{
 		const long nr_tries = 9;
-		std::vector<std::vector<uint64_t> > tries(nr_events);
+		std::vector<std::vector<uint64_t>> tries(nr_events);
 		std::vector<pmulab_count> counts(nr_events);
 
 		for (long n = 0; n < nr_tries; n++) {
@@ -130,7 +131,8 @@ class counters {
 		}
 		for (const std::vector<uint64_t> &costs : tries) {
 			uint64_t least = *std::min_element(costs.begin(), costs.end());
-			bool constant = 2 * std::count(costs.begin(), costs.end(), least) > nr_tries;
+			bool constant = 2 * std::count(costs.begin(), costs.end(), least) >
+					nr_tries;
 
 			pause_cost.push_back(constant ? least : 0);
 		}
@@ -141,7 +143,8 @@ class counters {
 
 	static void add(pmulab_count &to, const pmulab_count &from, uint64_t cost)
 	{
-		double kept = from.value > cost ? double(from.value - cost) / double(from.value) : 0;
+		double kept = from.value > cost ? double(from.value - cost) / double(from.value) :
+						  0;
 
 		to.value += from.value - std::min(from.value, cost);
 		to.gaps |= from.gaps;
@@ -170,8 +173,9 @@ inline counters *&running()
 }
 
 /* Stands in for the state in a range-based for. */
-class loop {
-    public:
+class loop
+{
+public:
 	struct __attribute__((__unused__)) nothing {
 	};
 
@@ -198,9 +202,7 @@ class loop {
 		}
 	};
 
-	loop(benchmark::State &of, const pmulab_request &wanted)
-		: state(of)
-		, request(wanted)
+	loop(benchmark::State &of, const pmulab_request &wanted) : state(of), request(wanted)
 	{
 	}
 
@@ -237,7 +239,7 @@ class loop {
 		return iterator{ 0, this };
 	}
 
-    private:
+private:
 	__attribute__((__noinline__)) void finish()
 	{
 		own.pause();
@@ -294,8 +296,10 @@ class loop {
  * Benchmark has no hook for a pause. So the macros at the end turn the call
  * state.PauseTiming() into state.counters << pause(), which leads here.
  */
-struct pause {};
-struct resume {};
+struct pause {
+};
+struct resume {
+};
 
 inline benchmark::State &state_of(benchmark::UserCounters &member)
 {
