@@ -38,21 +38,41 @@ bool pmulab_event_is_column(const struct pmulab_bundle *bundle, unsigned int i)
 	return false;
 }
 
+/* A user's formula may well be named as one of the report's own columns. */
+static void add_uniquely(struct pmulab_report *report, struct pmulab_heading heading)
+{
+	const char *wanted = heading.name;
+	char name[NAME_SIZE + 16];
+
+	for (unsigned int copy = 2; pmulab_report_column_number(report, heading.name) >= 0; copy++) {
+		snprintf(name, sizeof(name), "%s #%u", wanted, copy);
+		heading.name = name;
+	}
+	pmulab_report_add_column(report, &heading);
+}
+
 void pmulab_report_add_event(struct pmulab_report *report, const struct pmulab_bundle *bundle,
 			     unsigned int i, const char *suffix, struct pmulab_heading heading)
 {
-	unsigned int n, copy = 1;
+	unsigned int n;
 	const struct pmulab_encoding *event = &pmulab_bundle_events(bundle, &n)[i];
 	const char *mode = pmulab_mode_name(event->flags);
 	char name[NAME_SIZE];
 
 	snprintf(name, sizeof(name), "%s%s", event->name, suffix);
-	while (pmulab_report_column_number(report, name) >= 0)
-		snprintf(name, sizeof(name), "%s%s #%u", event->name, suffix, ++copy);
 	heading.name = name;
 	if (strcmp(mode, or_empty(pmulab_report_fact(report, "mode"))) != 0)
 		heading.mode = mode;
-	pmulab_report_add_column(report, &heading);
+	add_uniquely(report, heading);
+}
+
+/* Bundles show the items per call, which a report of regions has anyway. */
+static bool repeats_a_column(const struct pmulab_report *report, const struct pmulab_column *column)
+{
+	for (size_t i = 0; i < report->nr_columns && !column->nr_inputs; i++)
+		if (!strcasecmp(report->columns[i].name, column->heading))
+			return true;
+	return false;
 }
 
 bool pmulab_report_add_formula(struct pmulab_report *report, const struct pmulab_cpu *cpu,
@@ -75,8 +95,8 @@ bool pmulab_report_add_formula(struct pmulab_report *report, const struct pmulab
 	snprintf(name, sizeof(name), "%s%s%s", or_empty(cores), cores ? "/" : "", column->name);
 	snprintf(title, sizeof(title), "%s%s%s", or_empty(cores), cores ? " " : "",
 		 column->heading);
-	if (column->event >= 0 || pmulab_report_column_number(report, name) >= 0)
+	if (column->event >= 0 || repeats_a_column(report, column))
 		return false;
-	pmulab_report_add_column(report, &heading);
+	add_uniquely(report, heading);
 	return true;
 }

@@ -23,7 +23,7 @@ void pmulab_report_add_event(struct pmulab_report *report, const struct pmulab_b
 
 /*
  * Add a column for the bundle's column @i. Returns false if it adds none: for a
- * plain event, or a name that the report has already.
+ * plain event, or what the report shows already.
  */
 bool pmulab_report_add_formula(struct pmulab_report *report, const struct pmulab_cpu *cpu,
 			       const struct pmulab_bundle *bundle, unsigned int i);
