@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "measure/region_detour.h"
-#include "measure/region_thread.h"
+#include "measure/region-detour.h"
+#include "measure/region-thread.h"
 
 static detour_fn first_entry;
 

@@ -9,7 +9,7 @@
 
 #include "core/error.h"
 #include "measure/affinity.h"
-#include "measure/snippet_report.h"
+#include "measure/snippet-report.h"
 
 #define MAX_SAMPLES 100000
 #define MAX_BATCH 1000000000

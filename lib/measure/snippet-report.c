@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "measure/recognize.h"
-#include "measure/snippet_report.h"
+#include "measure/snippet-report.h"
 #include "report/bundle.h"
 
 /* A round of the loop takes about a cycle, which code may or may not hide behind. */

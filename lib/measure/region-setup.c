@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "measure/affinity.h"
 #include "measure/recognize.h"
-#include "measure/region_setup.h"
+#include "measure/region-setup.h"
 #include "report/output.h"
 
 static const char asked[] = "events are counted per thread, as asked";

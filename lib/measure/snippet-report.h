@@ -6,7 +6,7 @@
 #include <pmulab/plan.h>
 #include <pmulab/snippet.h>
 
-#include "measure/snippet_sampler.h"
+#include "measure/snippet-sampler.h"
 
 struct snippet_result {
 	struct snippet_result *next;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "measure/region_calibrate.h"
+#include "measure/region-calibrate.h"
 
 /* An interrupt can only add to a count, so the least of a few runs is the true one. */
 #define RUNS 7

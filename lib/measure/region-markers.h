@@ -8,7 +8,7 @@
 #ifndef PMULAB_MEASURE_REGION_MARKERS_H
 #define PMULAB_MEASURE_REGION_MARKERS_H
 
-#include "measure/region_record.h"
+#include "measure/region-record.h"
 
 /* A call that has not ended */
 struct frame {

@@ -3,7 +3,7 @@
 #ifndef PMULAB_MEASURE_REGION_THREAD_H
 #define PMULAB_MEASURE_REGION_THREAD_H
 
-#include "measure/region_markers.h"
+#include "measure/region-markers.h"
 
 /* Its holder cannot be cancelled, and its markers are off, in case malloc() has some. */
 struct region_lock {

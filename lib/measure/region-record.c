@@ -3,7 +3,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "measure/region_record.h"
+#include "measure/region-record.h"
 
 /* Beyond this many, a server with a thread for each request would grow without end. */
 #define MAX_EXITED_ROWS 1024

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "measure/region_calibrate.h"
-#include "measure/region_detour.h"
-#include "measure/region_thread.h"
+#include "measure/region-calibrate.h"
+#include "measure/region-detour.h"
+#include "measure/region-thread.h"
 
 static bool add_slot(struct region_thread *thread, uint16_t id)
 {

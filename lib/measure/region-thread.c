@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "measure/region_calibrate.h"
-#include "measure/region_thread.h"
+#include "measure/region-calibrate.h"
+#include "measure/region-thread.h"
 
 /* A thread that a signal handler took out of a marker for good must not hang the exit. */
 #define PATIENCE_NS 10000000000ULL

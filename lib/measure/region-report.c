@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "measure/region_record.h"
+#include "measure/region-record.h"
 #include "report/bundle.h"
 
 /* With more threads than this, a table for people shows only their total. */

@@ -2,7 +2,7 @@
 #ifndef PMULAB_MEASURE_REGION_CALIBRATE_H
 #define PMULAB_MEASURE_REGION_CALIBRATE_H
 
-#include "measure/region_markers.h"
+#include "measure/region-markers.h"
 
 /*
  * Measure what the calling thread's markers and detours cost, and keep its sums

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "measure/region_tally.h"
+#include "measure/region-tally.h"
 
 struct slot *pmulab_slot_new(uint16_t id, unsigned int nr_distributions)
 {

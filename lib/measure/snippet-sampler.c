@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "measure/snippet_sampler.h"
+#include "measure/snippet-sampler.h"
 
 /* Long enough to drown the reads, and short enough that few batches meet an interrupt */
 #define BATCH_NS 20000

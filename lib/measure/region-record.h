@@ -6,8 +6,8 @@
 #include <jansson.h>
 #include <sys/queue.h>
 
-#include "measure/region_setup.h"
-#include "measure/region_tally.h"
+#include "measure/region-setup.h"
+#include "measure/region-tally.h"
 
 /* Id 0 is a region not yet entered. The next three serve to measure the markers. */
 enum {

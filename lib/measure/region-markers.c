@@ -8,7 +8,7 @@
  */
 #include <cpuid.h>
 
-#include "measure/region_markers.h"
+#include "measure/region-markers.h"
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define for_each_value(i, n) _Pragma("GCC unroll 9") for (unsigned int i = 0; i < (n); i++)
