@@ -6,6 +6,7 @@
 
 /* clang-format off */
 static const struct subcommand *const subcommands[] = {
+	&report_subcommand,
 	NULL,
 };
 

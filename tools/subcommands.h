@@ -5,4 +5,6 @@
 
 #include "command.h"
 
+extern const struct subcommand report_subcommand;
+
 #endif
