@@ -52,6 +52,8 @@ int run_subcommand(const struct subcommand *subcommand, int argc, char **argv);
 int next_option(void);
 /* The current option's value, which must be a whole number in this range */
 unsigned long option_number(unsigned long min, unsigned long max);
+/* Add the value of an option that may be repeated to a list with commas, or to NULL. */
+void extend_list(char **list, const char *item);
 _Noreturn void fail_usage(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Offer each candidate to consider(); @best is then the likeliest meant, or NULL. */
@@ -77,25 +79,36 @@ char *formatted(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Write users' text so that a terminal shows it and does not obey it. */
 void print_text(FILE *out, const char *text);
 
-enum style { PLAIN, BOLD, DIM, GOOD, BAD, WARNING };
+enum style {
+	PLAIN,
+	BOLD,
+	DIM,
+	GOOD,
+	BAD,
+	WARNING
+};
 
-bool has_colour(FILE *out);
+bool is_terminal(FILE *out);
 /* The escape code, or "" unless @out is a terminal that wants colour */
 const char *style(FILE *out, enum style style);
-
-#define GROUPED_SIZE 27
-/* "1,234,567" */
-const char *grouped(uint64_t value, char buffer[GROUPED_SIZE]);
 
 /* An object that holds the format version. print_document() frees it. */
 json_t *new_document(void);
 void print_document(FILE *out, json_t *document);
+void print_document_line(FILE *out, json_t *document);
 /* Unlike json_string(), it also takes text that is not UTF-8. */
 json_t *json_text(const char *text);
+json_t *json_words(char *const *words);
 
-/* @path, or @otherwise if that is NULL. Children do not inherit it. */
+/* @path, which may be "-" for stdout, or @otherwise if that is NULL. Children do not inherit it. */
 FILE *open_output(const char *path, FILE *otherwise);
+FILE *append_output(const char *path, FILE *otherwise);
 /* It fails if anything written was lost. */
 void close_output(FILE *out, const char *path);
+
+/* input.c */
+
+/* All of a UTF-8 file, or of stdin for "-". It is to be freed. */
+char *read_text(const char *path);
 
 #endif

@@ -6,6 +6,11 @@
 
 /* clang-format off */
 static const struct subcommand *const subcommands[] = {
+	&stat_subcommand,
+	&topdown_subcommand,
+	&snippet_subcommand,
+	&check_subcommand,
+	&doctor_subcommand,
 	&report_subcommand,
 	NULL,
 };

@@ -151,6 +151,14 @@ unsigned long option_number(unsigned long min, unsigned long max)
 	return value;
 }
 
+void extend_list(char **list, const char *item)
+{
+	char *longer = formatted("%s%s%s", *list ?: "", *list ? "," : "", item);
+
+	free(*list);
+	*list = longer;
+}
+
 static void add_option(const struct option_help *option, unsigned int i)
 {
 	char *letter = strchr(parser.letters, '\0');

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Messages, terminals and JSON documents. */
-#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <pmulab.h>
+#include <pmulab/report.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -76,22 +74,14 @@ char *formatted(const char *format, ...)
 
 void print_text(FILE *out, const char *text)
 {
-	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0)
-			fprintf(out, "\\u%04x", *++c);
-		else if (iscntrl(*c))
-			fprintf(out, "\\x%02x", *c);
-		else
-			fputc(*c, out);
-	}
+	pmulab_write_text(out, text, PMULAB_FORMAT_TABLE);
 }
 
-bool has_colour(FILE *out)
+bool is_terminal(FILE *out)
 {
-	const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	const char *terminal = getenv("TERM");
 
-	return !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") &&
-	       isatty(fileno(out));
+	return terminal && strcmp(terminal, "dumb") && isatty(fileno(out));
 }
 
 const char *style(FILE *out, enum style style)
@@ -100,21 +90,9 @@ const char *style(FILE *out, enum style style)
 		[PLAIN] = "\033[0m", [BOLD] = "\033[1m",   [DIM] = "\033[2m",
 		[GOOD] = "\033[32m", [BAD] = "\033[1;31m", [WARNING] = "\033[33m",
 	};
+	const char *no_colour = getenv("NO_COLOR");
 
-	return has_colour(out) ? codes[style] : "";
-}
-
-const char *grouped(uint64_t value, char buffer[GROUPED_SIZE])
-{
-	char digits[GROUPED_SIZE], *next = buffer;
-	int length = sprintf(digits, "%" PRIu64, value);
-
-	for (int i = 0; i <= length; i++) {
-		if (i && i < length && (length - i) % 3 == 0)
-			*next++ = ',';
-		*next++ = digits[i];
-	}
-	return buffer;
+	return !(no_colour && *no_colour) && is_terminal(out) ? codes[style] : "";
 }
 
 json_t *new_document(void)
@@ -122,41 +100,67 @@ json_t *new_document(void)
 	return allocated(json_pack("{s:i}", "version", DOCUMENT_VERSION));
 }
 
-void print_document(FILE *out, json_t *document)
+static void print_json(FILE *out, json_t *document, size_t indent)
 {
-	if (json_dumpf(document, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)))
+	if (json_dumpf(document, out,
+		       JSON_INDENT(indent) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)))
 		fail("cannot write JSON: %s", strerror(errno));
 	fputc('\n', out);
 	json_decref(document);
 }
 
+void print_document(FILE *out, json_t *document)
+{
+	print_json(out, document, 2);
+}
+
+void print_document_line(FILE *out, json_t *document)
+{
+	print_json(out, document, 0);
+}
+
 json_t *json_text(const char *text)
 {
-	json_t *string = json_string(text);
-	char *ascii;
+	char *escaped = allocated(pmulab_escape(text, PMULAB_FORMAT_JSON));
+	json_t *string = allocated(json_string(escaped));
 
-	if (string)
-		return string;
-	ascii = allocated(strdup(text));
-	for (char *c = ascii; *c; c++)
-		if (!isascii(*c))
-			*c = '?';
-	string = allocated(json_string(ascii));
-	free(ascii);
+	free(escaped);
 	return string;
 }
 
-FILE *open_output(const char *path, FILE *otherwise)
+json_t *json_words(char *const *words)
 {
-	FILE *out = path ? fopen(path, "we") : otherwise;
+	json_t *list = allocated(json_array());
 
+	for (; words && *words; words++)
+		json_array_append_new(list, json_text(*words));
+	return list;
+}
+
+static FILE *open_with_mode(const char *path, FILE *otherwise, const char *mode)
+{
+	FILE *out;
+
+	if (!path)
+		return otherwise;
+	out = strcmp(path, "-") ? fopen(path, mode) : stdout;
 	if (!out)
 		fail("cannot write %s: %s", path, strerror(errno));
 	return out;
 }
 
+FILE *open_output(const char *path, FILE *otherwise)
+{
+	return open_with_mode(path, otherwise, "we");
+}
+
+FILE *append_output(const char *path, FILE *otherwise)
+{
+	return open_with_mode(path, otherwise, "ae");
+}
+
 void close_output(FILE *out, const char *path)
 {
-	if (fflush(out) || ferror(out) || (path && fclose(out)))
+	if (fflush(out) || ferror(out) || (path && out != stdout && fclose(out)))
 		fail("cannot write %s: %s", path ?: "the output", strerror(errno));
 }

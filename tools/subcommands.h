@@ -5,6 +5,11 @@
 
 #include "command.h"
 
+extern const struct subcommand stat_subcommand;
+extern const struct subcommand topdown_subcommand;
+extern const struct subcommand snippet_subcommand;
+extern const struct subcommand check_subcommand;
+extern const struct subcommand doctor_subcommand;
 extern const struct subcommand report_subcommand;
 
 #endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Measuring what a command and its regions cost, for a baseline. */
+#ifndef TOOLS_COSTS_H
+#define TOOLS_COSTS_H
+
+#include "baseline.h"
+
+struct trial {
+	char **command;
+	struct pmulab_encoding *events;
+	unsigned int nr_events;
+	unsigned int runs;
+	bool wait;
+};
+
+/*
+ * They give those parts of a &struct baseline. A run that fails, or a count
+ * that is incomplete, is fatal.
+ */
+json_t *measure_whole(const struct trial *trial);
+json_t *measure_regions(const struct trial *trial);
+
+#endif
