@@ -52,7 +52,7 @@ static bool run_assembler(FILE *source, FILE *object, FILE *messages)
 {
 	char *output = formatted("/dev/fd/%d", fileno(object));
 	char *assembler = getenv("AS") ?: "as", *bits = sizeof(long) == 8 ? "--64" : "--32";
-	char *argv[] = { assembler, bits, "--fatal-warnings", "-o", output, NULL };
+	char *const argv[] = { assembler, bits, "--fatal-warnings", "-o", output, NULL };
 	posix_spawn_file_actions_t actions;
 	int error, status;
 	pid_t pid;

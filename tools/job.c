@@ -222,7 +222,7 @@ static void note_status(struct job *job, const struct child *child, bool timed_o
 		job->exit_status = child_exit_status(child);
 	if (signal)
 		job->ended = true;
-	if (signal && signal != SIGINT && signal != SIGPIPE) {
+	if (job->command && signal && signal != SIGINT && signal != SIGPIPE) {
 		progress_clear();
 		notice("%s: %s", job->command[0], strsignal(signal));
 	}

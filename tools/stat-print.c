@@ -176,17 +176,13 @@ static void print_table(const struct sheet *sheet)
 	free(target);
 }
 
-/* Our own text is never taken for a formula, but it may hold the separator. */
-static PRINTF_LIKE(2, 3) void print_field(const struct counting *counting, const char *format, ...)
+/* It frees @text, which is ours and no formula, but may hold the separator. NULL is empty. */
+static void print_field(const struct counting *counting, char *text)
 {
-	char text[PMULAB_NUMBER_SIZE];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	fprintf(counting->out, strstr(text, counting->separator) ? "\"%s\"%s" : "%s%s", text,
-		counting->separator);
+	if (text)
+		fprintf(counting->out, strstr(text, counting->separator) ? "\"%s\"" : "%s", text);
+	fputs(counting->separator, counting->out);
+	free(text);
 }
 
 static void print_users_field(const struct counting *counting, const char *text)
@@ -204,24 +200,25 @@ static void print_fields(const struct sheet *sheet, const struct row *row)
 	bool has_number = pmulab_has_number(value);
 
 	if (sheet->time)
-		print_field(counting, "%s", sheet->time);
+		print_field(counting, formatted("%s", sheet->time));
 	if (target)
-		print_field(counting, "%s", target);
+		print_field(counting, formatted("%s", target));
 	if (!has_number)
-		print_field(counting, "<%s>", pmulab_status_name(value->status));
+		print_field(counting, formatted("<%s>", pmulab_status_name(value->status)));
 	else if (value->is_count)
-		print_field(counting, "%" PRIu64, value->count);
+		print_field(counting, formatted("%" PRIu64, value->count));
 	else
-		print_field(counting, "%.15g", value->number);
+		print_field(counting, formatted("%.15g", value->number));
 	print_users_field(counting, value->unit);
 	print_users_field(counting, name);
 	if (counting->job.repeat != 1)
-		print_field(counting, has_number ? "%.2f%%" : "", spread_percent(value));
-	print_field(counting, has_number ? "%" PRIu64 : "", sheet->counted_ns);
-	print_field(counting, "%s", has_number ? "100.00" : "");
-	print_field(counting, row->remark ? "%.2f" : "", row->ratio);
-	print_field(counting, "%s", row->remark ? row->remark->unit : "");
-	print_field(counting, "%s", row->mode);
+		print_field(counting,
+			    has_number ? formatted("%.2f%%", spread_percent(value)) : NULL);
+	print_field(counting, has_number ? formatted("%" PRIu64, sheet->counted_ns) : NULL);
+	print_field(counting, has_number ? formatted("100.00") : NULL);
+	print_field(counting, row->remark ? formatted("%.2f", row->ratio) : NULL);
+	print_users_field(counting, row->remark ? row->remark->unit : "");
+	print_users_field(counting, row->mode);
 	pmulab_write_field(counting->out, pmulab_status_name(value->status), counting->separator);
 	fputc('\n', counting->out);
 	free(target);

@@ -49,7 +49,7 @@ static void parse_options(struct counting *counting, struct choice *choice)
 			counting->job.interval_ns = option_number(1, MAX_MILLISECONDS) * NS_PER_MS;
 			break;
 		case 'x':
-			counting->separator = strcmp(optarg, "\\t") ? optarg : "\t";
+			counting->separator = optarg;
 			break;
 		case 'j':
 			counting->json = true;
@@ -101,6 +101,8 @@ static int run_stat(int argc, char **argv)
 	parse_options(&counting, &choice);
 	job_set_command(job, argv + optind);
 	refuse_contradictions(&counting);
+	if (counting.separator && !strcmp(counting.separator, "\\t"))
+		counting.separator = "\t";
 	job->on_interval = print_interval;
 	counting.cpu = this_cpu();
 	counting.show_inputs = choice.bundle || choice.metrics;

@@ -54,6 +54,8 @@ static int measure_level(struct drill *drill, struct level *level,
 		return -errno;
 
 	verdict = pmulab_passes_run(passes, work, arg);
+	if (verdict == -ECANCELED)
+		verdict = 1;
 	err = verdict < 0 ? verdict :
 			    pmulab_passes_values(passes, PMULAB_ALL_TARGETS, level->values, NULL);
 	add_summary(&drill->summary, passes);

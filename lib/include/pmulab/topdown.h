@@ -46,7 +46,7 @@ const char *pmulab_topdown_advice(const struct pmulab_bundle *bundle, int column
  * pmulab_topdown_drill() - measure level 1, then only what is under the bottleneck
  * @request: the CPU, flags and modes; its level is the deepest to go to, or 0
  * @options: as for pmulab_passes_open(); one claim is held throughout
- * @work: as for pmulab_passes_run(); if it stops the run, the tree ends there
+ * @work: as for pmulab_passes_run(); if it returns above 0 or -ECANCELED, the tree ends there
  * @arg: for @work
  * @values: out: a value for each column, to be freed with free()
  * @summary: out: all the runs together, or NULL
