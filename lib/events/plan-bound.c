@@ -6,6 +6,7 @@
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "events/plan.h"
 
@@ -23,16 +24,9 @@ struct need {
 	uint64_t counters;
 };
 
-static unsigned int larger(unsigned int a, unsigned int b)
-{
-	return a > b ? a : b;
-}
-
 static unsigned int rounds(unsigned int users, uint64_t places)
 {
-	unsigned int n = __builtin_popcountll(places);
-
-	return (users + n - 1) / n;
+	return howmany(users, __builtin_popcountll(places));
 }
 
 static bool remember(struct unions *unions, uint64_t mask)
@@ -113,7 +107,7 @@ static unsigned int bound_by_counters(const struct demand *demands, unsigned int
 				users += demands[i].flags & PMULAB_PAIRED ? 2 : 1;
 		}
 		if (users > spare)
-			bound = larger(bound, rounds(users - spare, within));
+			bound = MAX(bound, rounds(users - spare, within));
 	}
 	return bound;
 }
@@ -125,11 +119,20 @@ static int by_value(const void *a, const void *b)
 	return (x->setting.value > y->setting.value) - (x->setting.value < y->setting.value);
 }
 
-/* How often one of the places @within must be set; @needs are in order of value. */
+/*
+ * How often one of the places @within must be set; @needs are in order of value.
+ * A value whose events leave no counter for another place uses that up too.
+ */
 static unsigned int settings_within(const struct need *needs, unsigned int n, uint64_t within)
 {
 	unsigned int settings = 0, users = 0;
-	uint64_t counters = 0;
+	uint64_t counters = 0, all = 0;
+	int share;
+
+	for (unsigned int i = 0; i < n; i++)
+		if (!(needs[i].setting.places & ~within))
+			all |= needs[i].counters;
+	share = MAX(__builtin_popcountll(all) - __builtin_popcountll(within) + 1, 1);
 
 	for (unsigned int i = 0; i < n; i++) {
 		if (!(needs[i].setting.places & ~within)) {
@@ -137,7 +140,7 @@ static unsigned int settings_within(const struct need *needs, unsigned int n, ui
 			users++;
 		}
 		if (users && (i + 1 == n || by_value(&needs[i], &needs[i + 1]))) {
-			settings += rounds(users, counters);
+			settings += howmany(users, MIN(share, __builtin_popcountll(counters)));
 			counters = 0;
 			users = 0;
 		}
@@ -159,9 +162,11 @@ static unsigned int bound_by_setting(const struct demand *demands, unsigned int 
 	}
 	qsort(needs, nr_needs, sizeof(*needs), by_value);
 
-	for (unsigned int u = 0; u < unions.n; u++)
-		bound = larger(bound, rounds(settings_within(needs, nr_needs, unions.mask[u]),
-					     unions.mask[u]));
+	for (unsigned int u = 0; u < unions.n; u++) {
+		unsigned int settings = settings_within(needs, nr_needs, unions.mask[u]);
+
+		bound = MAX(bound, rounds(settings, unions.mask[u]));
+	}
 	return bound;
 }
 
@@ -173,8 +178,11 @@ int plan_lower_bound(const struct demand *demands, unsigned int n)
 
 	if (!needs)
 		return -ENOMEM;
-	for (unsigned int which = 0; which < PMULAB_MAX_CORE_TYPES; which++)
-		open = larger(open, bound_by_setting(demands, n, which, needs));
+	for (unsigned int which = 0; which < PMULAB_MAX_CORE_TYPES; which++) {
+		unsigned int bound = bound_by_setting(demands, n, which, needs);
+
+		open = MAX(open, bound);
+	}
 	free(needs);
-	return (int)larger(closed + open, metric_modes(demands, n));
+	return (int)MAX(closed + open, metric_modes(demands, n));
 }

@@ -101,6 +101,43 @@ static int find_room(struct packer *p, int item, unsigned int start)
 	return NONE;
 }
 
+/* How many items of a run, from @item on, the pass has room for */
+static int room_for_run(struct packer *p, int pass, int item, int length)
+{
+	int n = 0;
+
+	for (; n < length && admits(p, pass, item + n, NONE); n++)
+		put(p, item + n, pass);
+	for (int i = n - 1; i >= 0; i--)
+		move(p, item + i, NONE);
+	return n;
+}
+
+/* Items that share a setting would need it twice if they were parted. */
+static int find_room_for_run(struct packer *p, int item, unsigned int start)
+{
+	int length = 1, best = NONE, most = 0;
+
+	while (length < PMULAB_MAX_EVENTS && item + length < (int)p->job->nr_items &&
+	       p->items[item + length].follows)
+		length++;
+	if (p->items[item].follows && admits(p, p->items[item - 1].pass, item, NONE))
+		return p->items[item - 1].pass;
+
+	for (unsigned int i = 0; i < p->job->nr_bins && most < length; i++) {
+		int pass = (int)((start + i) % p->job->nr_bins);
+		int room = room_for_run(p, pass, item, length);
+
+		if (room > most) {
+			best = pass;
+			most = room;
+		}
+		if (best != NONE && p->bins[pass].first == NONE)
+			break;
+	}
+	return best;
+}
+
 static int shared_events(struct packer *p, int group, int pass)
 {
 	int shared = 0;
@@ -191,7 +228,7 @@ static void pack_range(struct packer *p, int first, int end)
 	for (int item = first; item < end; item++) {
 		long trials = p->trials;
 		int pass = item < (int)p->job->nr_groups ? find_kin(p, item) :
-							   find_room(p, item, start);
+							   find_room_for_run(p, item, start);
 
 		p->trials = trials;
 		if (pass == NONE && displace(p, item))

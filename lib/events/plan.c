@@ -191,15 +191,34 @@ static int prepare_group(struct planner *planner, const struct pmulab_group *gro
 	return err;
 }
 
+static int compare_settings(const struct demand *a, const struct demand *b)
+{
+	int order = 0;
+
+	for (unsigned int i = 0; !order && i < PMULAB_MAX_CORE_TYPES; i++)
+		order = compare(b->setting[i].places, a->setting[i].places);
+	order = order ?: compare(b->sharers, a->sharers);
+	for (unsigned int i = 0; !order && i < PMULAB_MAX_CORE_TYPES; i++)
+		order = compare(a->setting[i].value, b->setting[i].value);
+	return order;
+}
+
+static bool share_settings(const struct demand *a, const struct demand *b)
+{
+	uint64_t places = 0;
+
+	for (unsigned int i = 0; i < PMULAB_MAX_CORE_TYPES; i++)
+		places |= a->setting[i].places;
+	return places && !compare_settings(a, b);
+}
+
 /* The harder to place comes first. */
 static int compare_demands(const struct demand *a, const struct demand *b)
 {
-	int order = compare(b->flags & PMULAB_ALONE, a->flags & PMULAB_ALONE) ?:
-			    compare(b->flags, a->flags);
+	int order = compare(b->flags & PMULAB_ALONE, a->flags & PMULAB_ALONE);
 
-	for (unsigned int i = 0; !order && i < PMULAB_MAX_CORE_TYPES; i++)
-		order = compare(b->setting[i].places, a->setting[i].places) ?:
-				compare(a->setting[i].value, b->setting[i].value);
+	order = order ?: compare(b->flags, a->flags);
+	order = order ?: compare_settings(a, b);
 	order = order ?: __builtin_popcountll(a->counters) - __builtin_popcountll(b->counters);
 	order = order ?: compare(a->counters, b->counters);
 	return order ?: compare(a->variant, b->variant);
@@ -226,8 +245,23 @@ static int ascending(const void *a, const void *b)
 	return compare(*(const unsigned int *)a, *(const unsigned int *)b);
 }
 
+/* The first sort brings together the events that share a setting, to be counted. */
+static void sort_events(unsigned int *order, unsigned int n, struct demand *demands)
+{
+	qsort_r(order, n, sizeof(*order), hardest_event_first, demands);
+	for (unsigned int first = 0, end; first < n; first = end) {
+		end = first + 1;
+		while (end < n && share_settings(&demands[order[first]], &demands[order[end]]))
+			end++;
+		for (unsigned int i = first; i < end; i++)
+			demands[order[i]].sharers = end - first - 1;
+	}
+	qsort_r(order, n, sizeof(*order), hardest_event_first, demands);
+}
+
 static void make_items(struct planner *planner)
 {
+	const struct demand *demands = planner->demands;
 	struct packing *packing = &planner->packing;
 	unsigned int *order = planner->order, n = 0, nr_groups;
 
@@ -239,8 +273,7 @@ static void make_items(struct planner *planner)
 		if (!planner->events[i].grouped)
 			order[n++] = i;
 	qsort_r(order, nr_groups, sizeof(*order), largest_group_first, planner->groups);
-	qsort_r(order + nr_groups, n - nr_groups, sizeof(*order), hardest_event_first,
-		planner->demands);
+	sort_events(order + nr_groups, n - nr_groups, planner->demands);
 
 	for (unsigned int i = 0; i < n; i++) {
 		struct item *item = &packing->items[i];
@@ -248,8 +281,10 @@ static void make_items(struct planner *planner)
 		item->events = i < nr_groups ? planner->groups[order[i]].events : &order[i];
 		item->nr_events = i < nr_groups ? planner->groups[order[i]].n : 1;
 		item->kind = i;
-		if (i > nr_groups &&
-		    !compare_demands(&planner->demands[order[i - 1]], &planner->demands[order[i]]))
+		if (i <= nr_groups)
+			continue;
+		item->follows = share_settings(&demands[order[i - 1]], &demands[order[i]]);
+		if (!compare_demands(&demands[order[i - 1]], &demands[order[i]]))
 			item->kind = item[-1].kind;
 	}
 	packing->nr_groups = nr_groups;

@@ -20,6 +20,7 @@ struct demand {
 		uint64_t places; /* any one will do; 0 if none is needed */
 		uint64_t value;
 	} setting[PMULAB_MAX_CORE_TYPES];
+	unsigned int sharers; /* other events with the same settings */
 	uint32_t variant; /* tells apart events that differ in some other way */
 };
 
@@ -31,6 +32,7 @@ struct item {
 	const unsigned int *events;
 	unsigned int nr_events;
 	unsigned int kind; /* equal for interchangeable items, which are neighbours */
+	bool follows; /* it shares a setting with the item before */
 	int pass;
 	int next; /* in its pass, or -1 */
 };
