@@ -12,6 +12,9 @@ static const struct subcommand *const subcommands[] = {
 	&check_subcommand,
 	&doctor_subcommand,
 	&report_subcommand,
+	&list_subcommand,
+	&encode_subcommand,
+	&plan_subcommand,
 	NULL,
 };
 

@@ -11,5 +11,8 @@ extern const struct subcommand snippet_subcommand;
 extern const struct subcommand check_subcommand;
 extern const struct subcommand doctor_subcommand;
 extern const struct subcommand report_subcommand;
+extern const struct subcommand encode_subcommand;
+extern const struct subcommand list_subcommand;
+extern const struct subcommand plan_subcommand;
 
 #endif
