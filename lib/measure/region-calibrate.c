@@ -143,7 +143,7 @@ static void change_cost(struct region_thread *thread, const struct marker_cost *
 		reprice(&slot->busy, &thread->cost, cost);
 		reprice(&slot->empty, &thread->cost, cost);
 	}
-	for_each_frame(frame, thread) {
+	for (struct frame *frame = thread->top; !is_root(frame); frame--) {
 		struct tally so_far = { .inside = frame->inside, .nesting = frame->nesting };
 
 		reprice(&so_far, &thread->cost, cost);

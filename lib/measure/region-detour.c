@@ -65,7 +65,7 @@ static bool prepare_leave(struct region_thread *thread, struct pmulab_region *re
 	if (!region->id && !pmulab_region_register(region))
 		return false;
 
-	for_each_frame(frame, thread) {
+	for (struct frame *frame = thread->top; !is_root(frame); frame--) {
 		if (frame->slot->id != region->id)
 			continue;
 		while (thread->top != frame)
@@ -101,13 +101,13 @@ static __attribute__((noinline)) bool read_values(const struct region_thread *th
 	values[TIME] = __builtin_ia32_rdtsc();
 	pmulab_fence();
 	return !thread->nr_read ||
-	       !pmulab_read_any(thread->handle, values + FIRST_EVENT, thread->nr_read);
+	       !thread->read(thread->handle, values + FIRST_EVENT, thread->nr_read);
 }
 
 static __attribute__((noinline)) void delay_starts(struct region_thread *thread,
 						   const uint64_t by[MAX_VALUES])
 {
-	for_each_frame(frame, thread) {
+	for (struct frame *frame = thread->top; !is_root(frame); frame--) {
 		for (unsigned int i = 0; i < FIRST_EVENT + thread->nr_read; i++)
 			frame->value[i].start += by[i];
 	}
@@ -121,7 +121,7 @@ static __attribute__((noinline)) void delay_starts(struct region_thread *thread,
 static void exclude(struct region_thread *thread, const uint64_t before[MAX_VALUES],
 		    enum detour where)
 {
-	uint64_t first[MAX_VALUES], second[MAX_VALUES], by[MAX_VALUES] = {};
+	uint64_t first[MAX_VALUES] = {}, second[MAX_VALUES] = {}, by[MAX_VALUES] = {};
 	unsigned int n = FIRST_EVENT + thread->nr_read;
 
 	if (!read_values(thread, first))

@@ -11,7 +11,7 @@
 #include "measure/region-markers.h"
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
-#define for_each_value(i, n) _Pragma("GCC unroll 9") for (unsigned int i = 0; i < (n); i++)
+#define for_each_value(n) _Pragma("GCC unroll 9") for (unsigned int i = 0; i < (n); i++)
 
 const struct pmulab_page pmulab_held_page = { .blocked = ~0U };
 const struct pmulab_page pmulab_stopped_page = { .blocked = ~0U };
@@ -47,7 +47,7 @@ static __attribute__((noinline, force_align_arg_pointer)) void keeping_vectors(v
 	uint64_t state[VECTOR_STATE_SIZE / 8] __attribute__((aligned(64)));
 	bool xsave = has_xsave();
 
-	for_each_value(i, 8)
+	for_each_value(8)
 		state[XSAVE_HEADER + i] = 0;
 	if (xsave)
 		__asm__ volatile("xsave64 %0" : "+m"(state) : "a"(VECTOR_STATE), "d"(0));
@@ -175,7 +175,7 @@ static void read_any(void *argument)
 	const struct region_thread *thread = reading->thread;
 
 	pmulab_fence();
-	reading->err = pmulab_read_any(thread->handle, reading->totals, thread->nr_read);
+	reading->err = thread->read(thread->handle, reading->totals, thread->nr_read);
 	reading->resolution = pmulab_metrics_resolution(thread->handle);
 }
 
@@ -220,7 +220,7 @@ PMULAB_INLINE void enter(struct pmulab_markers *markers, struct pmulab_region *r
 	frame->value[TIME].start = __builtin_ia32_rdtsc();
 	if (shape.reader == READ_PAGE) {
 		pmulab_fence();
-		for_each_value(i, shape.nr_read)
+		for_each_value(shape.nr_read)
 			frame->value[FIRST_EVENT + i].start = read_event(page, i);
 		if (unlikely(has_changed(page, sequence)))
 			return markers->enter(markers, region);
@@ -232,7 +232,7 @@ PMULAB_INLINE void enter(struct pmulab_markers *markers, struct pmulab_region *r
 		keeping_vectors(read_any, &reading);
 		if (unlikely(reading.err))
 			return detour(markers, region, 0, DETOUR_ENTER);
-		for_each_value(i, shape.nr_read)
+		for_each_value(shape.nr_read)
 			frame->value[FIRST_EVENT + i].start = totals[i];
 		frame->resolution.start = reading.resolution;
 	}
@@ -279,7 +279,7 @@ PMULAB_INLINE void move_inner(struct tally *tally, struct frame *frame, struct s
 	frame[-1].nesting.direct++;
 	move_calls(&tally->inside, &frame[-1].inside, &frame->inside);
 	move_calls(&tally->nesting, &frame[-1].nesting, &frame->nesting);
-	for_each_value(i, FIRST_EVENT + shape.nr_read)
+	for_each_value(FIRST_EVENT + shape.nr_read)
 		move(&tally->value[i].inner, &frame->value[i].inner);
 	if (shape.reader == READ_ANY)
 		move(&tally->resolution.inner, &frame->resolution.inner);
@@ -308,7 +308,7 @@ PMULAB_INLINE void pop(struct region_thread *thread, uint64_t items, uint64_t *t
 	tally->items += items;
 	frame[-1].inside.direct++;
 	add_value(tally, frame, TIME, now);
-	for_each_value(i, shape.nr_read)
+	for_each_value(shape.nr_read)
 		totals[i] = add_value(tally, frame, FIRST_EVENT + i, totals[i]);
 	if (shape.reader == READ_ANY) {
 		tally->resolution.total += frame->resolution.start + resolution;
@@ -316,7 +316,7 @@ PMULAB_INLINE void pop(struct region_thread *thread, uint64_t items, uint64_t *t
 	}
 
 	if (unlikely(frame->inside.direct)) {
-		for_each_value(i, shape.nr_distributions) {
+		for_each_value(shape.nr_distributions) {
 			uint64_t markers = all_of(frame->inside) * cost->full[FIRST_EVENT + i] +
 					   all_of(frame->nesting) * cost->nesting[FIRST_EVENT + i];
 
@@ -326,7 +326,7 @@ PMULAB_INLINE void pop(struct region_thread *thread, uint64_t items, uint64_t *t
 	}
 
 	/* Noise can leave a count below the markers' cost. */
-	for_each_value(i, shape.nr_distributions)
+	for_each_value(shape.nr_distributions)
 		add_to_distribution(&tally->distributions[i],
 				    less_or_zero(totals[i], &cost->own[FIRST_EVENT + i]));
 	thread->top = frame - 1;
@@ -381,10 +381,10 @@ PMULAB_INLINE void leave(struct pmulab_markers *markers, struct pmulab_region *r
 
 	if (shape.reader == READ_PAGE) {
 		pmulab_fence();
-		for_each_value(i, shape.nr_read)
+		for_each_value(shape.nr_read)
 			totals[i] = read_event(page, i);
 		if (unlikely(has_changed(page, sequence))) {
-			for_each_value(i, shape.nr_read)
+			for_each_value(shape.nr_read)
 				thread->raced[i] = totals[i];
 			return leave_after_race(markers, items);
 		}

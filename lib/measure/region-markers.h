@@ -33,19 +33,19 @@ enum detour {
 enum reader {
 	READ_NOTHING,
 	READ_PAGE, /* rdpmc, as the context's page says */
-	READ_ANY, /* pmulab_read_any() */
+	READ_ANY, /* a call, for PERF_METRICS or through the kernel */
 };
 
 struct region_thread;
 
 /* Returns the markers to start again on, or NULL if there is no more to do. */
-typedef struct pmulab_markers *detour_fn(struct pmulab_markers *markers,
+typedef struct pmulab_markers *(*detour_fn)(struct pmulab_markers *markers,
 					 struct pmulab_region *region, enum detour where);
 
 /* All that a thread has before its first entry */
 struct detour_markers {
 	struct pmulab_markers markers;
-	detour_fn *detour;
+	detour_fn detour;
 };
 
 struct region_thread {
@@ -65,6 +65,7 @@ struct region_thread {
 	unsigned int nr_read;
 	unsigned int nr_distributions;
 	struct pmulab *handle;
+	int (*read)(struct pmulab *handle, uint64_t *totals, unsigned int n);
 	uint64_t raced[PMULAB_MAX_EVENTS];
 
 	/* The markers do not use these. */
@@ -86,8 +87,11 @@ struct region_thread {
 
 /* Below each thread's calls is a frame that no region matches. */
 #define ROOT_ID UINT16_MAX
-#define for_each_frame(frame, thread) \
-	for (struct frame *frame = (thread)->top; frame->slot->id != ROOT_ID; frame--)
+
+static inline bool is_root(const struct frame *frame)
+{
+	return frame->slot->id == ROOT_ID;
+}
 
 /* Pages for @page: both send every marker on a detour, and the second forbids @handle. */
 extern const struct pmulab_page pmulab_held_page, pmulab_stopped_page;

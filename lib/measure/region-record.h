@@ -48,6 +48,8 @@ struct record {
 	uint64_t items;
 };
 
+TAILQ_HEAD(record_list, record);
+
 struct clocks {
 	uint64_t ticks;
 	uint64_t ns;
@@ -55,7 +57,7 @@ struct clocks {
 
 struct session {
 	struct region_setup setup;
-	TAILQ_HEAD(, record) records;
+	struct record_list records;
 	struct record *others; /* threads that have exited, once there are very many */
 	unsigned int nr_threads;
 	unsigned int nr_exited;

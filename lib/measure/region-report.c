@@ -61,8 +61,8 @@ enum {
 	NR_STATISTICS
 };
 
-/* One row's worth. Its events are in the setup's order. */
-struct row {
+/* What goes into one row. Its events are in the setup's order. */
+struct line {
 	const char *keys[PART + 1];
 	unsigned int flags;
 	uint64_t calls;
@@ -146,12 +146,12 @@ static struct pmulab_cell per(struct pmulab_cell cell, uint64_t divisor)
 	return cell;
 }
 
-static struct pmulab_cell not_counted(const struct row *row)
+static struct pmulab_cell not_counted(const struct line *row)
 {
 	return (struct pmulab_cell){ .status = PMULAB_NOT_COUNTED, .text = row->failure };
 }
 
-static struct pmulab_cell event_cell(const struct writer *w, const struct row *row, unsigned int i)
+static struct pmulab_cell event_cell(const struct writer *w, const struct line *row, unsigned int i)
 {
 	struct pmulab_cell cell = number(row->values[FIRST_EVENT + i]);
 	uint64_t counters = 0;
@@ -172,7 +172,7 @@ static struct pmulab_cell event_cell(const struct writer *w, const struct row *r
 	return cell;
 }
 
-static int evaluate(struct writer *w, const struct row *row, uint64_t elapsed_ns)
+static int evaluate(struct writer *w, const struct line *row, uint64_t elapsed_ns)
 {
 	struct pmulab_count counts[PMULAB_MAX_EVENTS];
 	uint64_t totals[PMULAB_MAX_EVENTS];
@@ -193,7 +193,7 @@ static int evaluate(struct writer *w, const struct row *row, uint64_t elapsed_ns
 	return pmulab_bundle_evaluate(w->setup->bundle, &sample, w->results);
 }
 
-static struct pmulab_cell *formula_cells(struct writer *w, const struct row *row,
+static struct pmulab_cell *formula_cells(struct writer *w, const struct line *row,
 					 uint64_t elapsed_ns, struct pmulab_cell *cell)
 {
 	const struct pmulab_column *columns = pmulab_bundle_columns(w->setup->bundle,
@@ -216,7 +216,7 @@ static struct pmulab_cell *formula_cells(struct writer *w, const struct row *row
 	return cell;
 }
 
-static void distribution_cells(const struct writer *w, const struct row *row, unsigned int i,
+static void distribution_cells(const struct writer *w, const struct line *row, unsigned int i,
 			       struct pmulab_cell cells[NR_STATISTICS])
 {
 	struct pmulab_cell total = event_cell(w, row, i);
@@ -232,7 +232,7 @@ static void distribution_cells(const struct writer *w, const struct row *row, un
 	cells[MAXIMUM].value = row->distributions[i].max;
 }
 
-static void add_row(struct writer *w, const struct row *row)
+static void add_row(struct writer *w, const struct line *row)
 {
 	uint64_t elapsed_ns = (uint64_t)((double)row->values[TIME] * w->ns_per_tick);
 	struct pmulab_cell *cells = w->cells, *cell = cells + NR_FIXED;
@@ -267,7 +267,7 @@ static uint64_t at_least_zero(uint64_t sum)
 	return (int64_t)sum < 0 ? 0 : sum;
 }
 
-static void add_tally(struct writer *w, struct row row, const struct tally *tally, bool exclusive)
+static void add_tally(struct writer *w, struct line row, const struct tally *tally, bool exclusive)
 {
 	if (!tally->calls)
 		return;
@@ -280,7 +280,7 @@ static void add_tally(struct writer *w, struct row row, const struct tally *tall
 	add_row(w, &row);
 }
 
-static void add_slot(struct writer *w, struct row row, const struct slot *slot,
+static void add_slot(struct writer *w, struct line row, const struct slot *slot,
 		     const struct marker_cost *cost)
 {
 	struct tally busy = slot->busy, empty = slot->empty;
@@ -309,7 +309,7 @@ static int by_id(const void *a, const void *b)
 static bool add_record(struct writer *w, const struct record *record, const char *thread,
 		       unsigned int flags)
 {
-	struct row row = { .keys = { "", thread, "whole" }, .flags = flags };
+	struct line row = { .keys = { "", thread, "whole" }, .flags = flags };
 	const struct slot **slots;
 	size_t n = 0;
 
@@ -339,7 +339,7 @@ static bool add_record(struct writer *w, const struct record *record, const char
 
 static void add_markers(struct writer *w, const struct record *total)
 {
-	struct row row = {
+	struct line row = {
 		.keys = { "", "all", "markers" },
 		.flags = PMULAB_UNMERGED,
 		.calls = 1,

@@ -9,13 +9,12 @@
 #include "measure/region-setup.h"
 #include "report/output.h"
 
-static const char asked[] = "events are counted per thread, as asked";
-static const char no_rdpmc[] =
-	"events are counted per thread, since reading them takes a system call here; PMULAB_PER=region accepts that cost";
-static const char hybrid[] =
-	"events are counted per thread, since the types of core count differently; keep the program to one type for counts per region";
-static const char too_many[] =
-	"events are counted per thread, since those for short regions need more counters than there are";
+#define PER_THREAD "events are counted per thread, "
+
+static const char asked[] = PER_THREAD "as asked";
+static const char no_rdpmc[] = PER_THREAD "since reads take a system call (see PMULAB_PER)";
+static const char hybrid[] = PER_THREAD "since the core types differ; use taskset to keep to one";
+static const char too_many[] = PER_THREAD "since those for short regions do not fit the counters";
 
 static int open_bundle(struct region_setup *setup, const struct pmulab_region_options *options,
 		       unsigned int flags, unsigned int core_types)

@@ -79,16 +79,22 @@ static void close_handle(struct region_thread *thread)
 static void use_reader(struct region_thread *thread, enum reader reader)
 {
 	const struct region_setup *setup = &thread->session->setup;
+	bool by_kernel = reader == READ_ANY && !pmulab_direct(thread->handle);
 
 	thread->reader = reader;
 	thread->nr_read = reader == READ_NOTHING ? 0 : setup->nr_events;
 	thread->nr_distributions = reader == READ_NOTHING ? 0 : setup->nr_distributions;
 
-	/* What a system call costs in the kernel varies. */
+	/*
+	 * Reads that once go through the kernel stay there, and so keep their cost
+	 * in user mode. The kernel's own varies, and so does that of PERF_METRICS.
+	 */
+	thread->read = by_kernel ? pmulab_read_kernel : pmulab_read_any;
 	for (unsigned int i = 0; i < thread->nr_read; i++)
-		thread->constant[FIRST_EVENT + i] = setup->repeatable[i] &&
-						    (reader == READ_PAGE ||
-						     !(setup->events[i].flags & PMULAB_KERNEL));
+		thread->constant[FIRST_EVENT + i] =
+			setup->repeatable[i] &&
+			(reader == READ_PAGE ||
+			 (by_kernel && !(setup->events[i].flags & PMULAB_KERNEL)));
 	pmulab_markers_choose(thread);
 	pmulab_thread_resume(thread);
 }
@@ -125,7 +131,7 @@ void pmulab_thread_check_reader(struct region_thread *thread)
 
 	if (!thread->nr_read || (thread->reader == READ_PAGE && page_serves(thread)))
 		return;
-	if (pmulab_read_any(thread->handle, totals, thread->nr_read))
+	if (thread->read(thread->handle, totals, thread->nr_read))
 		lose_events(thread, pmulab_error());
 	else if (thread->reader == READ_PAGE && !page_serves(thread))
 		calibrate(thread, READ_ANY);
@@ -216,7 +222,7 @@ static struct region_thread *new_thread(void)
 }
 
 struct region_thread *pmulab_thread_attach(struct session *session,
-					   struct pmulab_markers *unattached, detour_fn *detour)
+					   struct pmulab_markers *unattached, detour_fn detour)
 {
 	const struct region_setup *setup = &session->setup;
 	struct record *record = pmulab_record_new(session, false);

@@ -19,7 +19,7 @@ void pmulab_threads_forget(void);
 
 /* Start measuring the calling thread, whose markers were @unattached. NULL without memory. */
 struct region_thread *pmulab_thread_attach(struct session *session,
-					   struct pmulab_markers *unattached, detour_fn *detour);
+					   struct pmulab_markers *unattached, detour_fn detour);
 
 /* Free the calling thread's state, which no session has. Returns its markers from now on. */
 struct pmulab_markers *pmulab_thread_free(struct region_thread *thread);

@@ -44,7 +44,8 @@ static void add_uniquely(struct pmulab_report *report, struct pmulab_heading hea
 	const char *wanted = heading.name;
 	char name[NAME_SIZE + 16];
 
-	for (unsigned int copy = 2; pmulab_report_column_number(report, heading.name) >= 0; copy++) {
+	for (unsigned int copy = 2; pmulab_report_column_number(report, heading.name) >= 0;
+	     copy++) {
 		snprintf(name, sizeof(name), "%s #%u", wanted, copy);
 		heading.name = name;
 	}

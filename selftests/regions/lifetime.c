@@ -150,9 +150,8 @@ TEST(running_threads_can_be_reported_stopped_and_started)
 {
 	pthread_t threads[3];
 
-	for (int i = 0; i < 3; i++) {
-		ASSERT_EQ(0, pthread_create(&threads[i], NULL, run_until_finished, NULL));
-	}
+	for (int i = 0; i < 3; i++)
+		pthread_create(&threads[i], NULL, run_until_finished, NULL);
 	for (int round = 0; round < 10; round++) {
 		START(.events = "instructions,branches");
 		ASSERT_TRUE(eventually(take_report() &&

@@ -70,6 +70,7 @@ TEST_F(files, a_bad_name_is_explained)
 TEST_F(files, processes_do_not_overwrite_each_other)
 {
 	pid_t children[20];
+	int failed = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
 		children[i] = fork();
@@ -78,9 +79,9 @@ TEST_F(files, processes_do_not_overwrite_each_other)
 			      pmulab_report_save(self->report, "%p.json") ||
 			      pmulab_report_save(self->report, "%p.json"));
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
-		EXPECT_EQ(0, reap(children[i]));
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
+		failed |= reap(children[i]);
+	EXPECT_EQ(0, failed);
 	EXPECT_EQ(20U, count_files("out*.json"));
 	EXPECT_EQ(40U, count_files("[0-9]*.json"));
 }

@@ -122,7 +122,7 @@ TEST(text_stays_text)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const char *expected[] = { cases[i].table, cases[i].table, cases[i].markdown,
+		const char *const expected[] = { cases[i].table, cases[i].table, cases[i].markdown,
 					   cases[i].csv, cases[i].json };
 
 		for (unsigned int format = 0; format < ARRAY_SIZE(expected); format++) {

@@ -84,7 +84,7 @@ static inline void write_file(const char *path, const char *text)
 	fclose(file);
 }
 
-static char scratch[] = "/tmp/pmulab-report-XXXXXX";
+static char scratch[32];
 
 static inline int remove_one(const char *path, const struct stat *status, int type, struct FTW *at)
 {
@@ -93,6 +93,7 @@ static inline int remove_one(const char *path, const struct stat *status, int ty
 
 static inline bool enter_scratch(void)
 {
+	strcpy(scratch, "/tmp/pmulab-report-XXXXXX");
 	return mkdtemp(scratch) && !chdir(scratch);
 }
 
