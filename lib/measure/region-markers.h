@@ -40,7 +40,7 @@ struct region_thread;
 
 /* Returns the markers to start again on, or NULL if there is no more to do. */
 typedef struct pmulab_markers *(*detour_fn)(struct pmulab_markers *markers,
-					 struct pmulab_region *region, enum detour where);
+					    struct pmulab_region *region, enum detour where);
 
 /* All that a thread has before its first entry */
 struct detour_markers {

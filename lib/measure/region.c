@@ -10,7 +10,8 @@
 #include "measure/region-detour.h"
 #include "measure/region-thread.h"
 
-static struct pmulab_markers *first_entry(struct pmulab_markers *markers, struct pmulab_region *region, enum detour where);
+static struct pmulab_markers *first_entry(struct pmulab_markers *markers,
+					  struct pmulab_region *region, enum detour where);
 
 /* Shared by all threads that have not entered a region since the start */
 static struct detour_markers unattached = {

@@ -123,7 +123,7 @@ TEST(text_stays_text)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const char *const expected[] = { cases[i].table, cases[i].table, cases[i].markdown,
-					   cases[i].csv, cases[i].json };
+						 cases[i].csv, cases[i].json };
 
 		for (unsigned int format = 0; format < ARRAY_SIZE(expected); format++) {
 			char *escaped = pmulab_escape(cases[i].raw, format);
