@@ -48,6 +48,11 @@ const char *counter_label(const struct pmulab_cpu *cpu, unsigned int counter, ch
 	return pmulab_counter_name(counter + pmulab_cpu_is_power6(cpu), label);
 }
 
+unsigned int scope_of(const struct pmulab_encoding *encoding)
+{
+	return encoding->flags & PMULAB_UNCORE ? PMULAB_SCOPE_PACKAGE : PMULAB_SCOPE_THREAD;
+}
+
 static unsigned int field(const struct pmulab_form *form, uint64_t mask)
 {
 	return (form->config & mask) >> __builtin_ctzll(mask);
@@ -78,7 +83,7 @@ static uint64_t counters_of(const struct pmulab_cpu *cpu, const struct pmulab_en
 	struct pmulab_encoding listed = *encoding;
 
 	listed.form[type] = pmulab_listed_form(encoding, type);
-	pmulab_cpu_pool(cpu, encoding->flags & PMULAB_UNCORE ? PMULAB_SCOPE_PACKAGE : 0, &model);
+	pmulab_cpu_pool(cpu, scope_of(encoding), &model);
 	pool.counters[type] = model.counters[type];
 	return encoding->flags & PMULAB_POWER6 ? listed.form[type].counters :
 						 pmulab_usable_counters(&listed, &pool);
@@ -115,7 +120,7 @@ static json_t *describe_x86(const struct pmulab_cpu *cpu, const struct pmulab_fo
 	json_t *registers, *object;
 	char name[16];
 
-	object = json_pack("{si si si si si si so}", "event", event_code(cpu, form), "umask",
+	object = json_pack("{si, si, si, si, si, si, so}", "event", event_code(cpu, form), "umask",
 			   unit_mask(form), "cmask", field(form, PMULAB_CONFIG_CMASK), "inv",
 			   field(form, PMULAB_CONFIG_INVERT), "edge",
 			   field(form, PMULAB_CONFIG_EDGE), "any",

@@ -27,6 +27,9 @@ json_t *json_hex(uint64_t value);
 /* POWER6's counters go by IBM's numbers, from 1. */
 const char *counter_label(const struct pmulab_cpu *cpu, unsigned int counter, char label[16]);
 
+/* The scope whose counters the event uses */
+unsigned int scope_of(const struct pmulab_encoding *encoding);
+
 /* The fields of "pmulab encode --json" */
 json_t *describe_encoding(const struct pmulab_cpu *cpu, const struct pmulab_encoding *encoding);
 

@@ -97,7 +97,7 @@ static json_t *describe_power6(const struct job *job, const struct pmulab_pass *
 		if (pmulab_power6_group_holds(&group, pass->encodings, pass->nr_events))
 			json_array_append_new(groups, json_pack("{si ss}", "number", i, "name",
 								group.name));
-	return json_pack("{so so so so}", "mmcr0", json_hex(setup.mmcr0), "mmcr1",
+	return json_pack("{so, so, so, so}", "mmcr0", json_hex(setup.mmcr0), "mmcr1",
 			 json_hex(setup.mmcr1), "mmcra", json_hex(setup.mmcra), "groups", groups);
 }
 
@@ -160,7 +160,7 @@ static void plan_formulas(const struct job *job, struct pmulab_request request)
 	if (!bundle)
 		fail_with_library_error();
 	events = pmulab_bundle_events(bundle, &n);
-	scope = n && events->flags & PMULAB_UNCORE ? PMULAB_SCOPE_PACKAGE : PMULAB_SCOPE_THREAD;
+	scope = n ? scope_of(events) : PMULAB_SCOPE_THREAD;
 	pool = pool_for(job, scope);
 	record(job, pmulab_bundle_plan(bundle, scope, &pool), events, n, &pool);
 	pmulab_bundle_close(bundle);
@@ -178,7 +178,7 @@ static void plan_unit(const struct job *job, const struct pmulab_names *names,
 	for (unsigned int i = 0; i < names->n; i++) {
 		unsigned int n = request.nr_events;
 
-		if (!(encodings[i].flags & PMULAB_UNCORE) == (scope == PMULAB_SCOPE_PACKAGE))
+		if (scope_of(&encodings[i]) != scope)
 			continue;
 		events[request.nr_events++] = encodings[i];
 		indices[n] = n;

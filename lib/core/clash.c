@@ -163,12 +163,10 @@ static int explain_together(const struct clash *clash)
 		reason = "top-down metrics and slots share one mode, that of ";
 		what = name_counters(PMULAB_BIT(PMULAB_SLOTS));
 	} else if (fits_without(clash, PMULAB_ALONE, true)) {
-		unsigned int i = 0;
-
-		while (i + 1 < clash->n && !(clash->events[i]->flags & PMULAB_ALONE))
-			i++;
 		reason = "no other event may be on a general counter beside ";
-		what = name_events(&clash->events[i], 1);
+		for (unsigned int i = 0; i < clash->n; i++)
+			if (clash->events[i]->flags & PMULAB_ALONE)
+				what = name_events(&clash->events[i], 1);
 	} else if (fits_without(clash, PMULAB_PAIRED, true)) {
 		reason = "some take two counters each, and they have only ";
 	}

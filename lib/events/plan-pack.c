@@ -254,7 +254,7 @@ static bool search(struct packer *p, int item, int used, int limit)
 		if (!admits(p, pass, item, NONE))
 			continue;
 		put(p, item, pass);
-		if (search(p, item + 1, used + (pass == used), limit))
+		if (search(p, item + 1, pass == used ? used + 1 : used, limit))
 			return true;
 		move(p, item, NONE);
 	}
@@ -292,7 +292,7 @@ static void search_for_fewer(struct packer *p)
 /* Only where the passes are the fewest, for then none can be left empty */
 static void search_for_witness(struct packer *p)
 {
-	bool before[SEARCH_ITEMS], everywhere = true;
+	bool before[SEARCH_ITEMS] = { false }, everywhere = true;
 
 	for (unsigned int pass = 0; pass < p->job->nr_bins; pass++) {
 		before[pass] = p->bins[pass].witnessed;

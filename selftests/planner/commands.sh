@@ -69,9 +69,9 @@ plan_splits_and_says_why()
 	local events=l1d.repl,cycles,l1d.m_repl,l1d.m_evict
 
 	same '[2,2,4]' "$(query '[(.passes | length), .lower_bound, (.passes | add | length)]' \
-		plan nehalemep -e $events)"
-	pmulab plan --cpu nehalemep -e $events | grep 'l1d.repl, l1d.m_repl and l1d.m_evict cannot'
-	same 3 "$(query '.passes | length' plan nehalemep --busy 1 -e $events)"
+		plan nehalemep -e "$events")"
+	pmulab plan --cpu nehalemep -e "$events" | grep 'l1d.repl, l1d.m_repl and l1d.m_evict cannot'
+	same 3 "$(query '.passes | length' plan nehalemep --busy 1 -e "$events")"
 }
 
 plan_keeps_groups()
