@@ -11,9 +11,7 @@
 #include "core/error.h"
 #include "core/handle.h"
 
-#define KNOWN_FLAGS                                                                   \
-	(PMULAB_MODES | PMULAB_ALONE | PMULAB_PAIRED | PMULAB_UNCORE | PMULAB_NOTES | \
-	 PMULAB_LISTED_FIXED | PMULAB_LISTED_GENERAL)
+#define KNOWN_FLAGS (PMULAB_MODES | PMULAB_ALONE | PMULAB_PAIRED | PMULAB_UNCORE | PMULAB_NOTES)
 #define UNNAMED "a raw event"
 
 /* No page carries this cookie, so a thread that never opened matches none. */
@@ -56,10 +54,9 @@ static int divide_into_sets(struct pmulab *p, unsigned int n, const struct pmula
 		if (!sizes || !sizes[set])
 			return pmulab_fail(EINVAL, "no events to count; name at least one");
 		if (sizes[set] > PMULAB_MAX_EVENTS)
-			return pmulab_fail(
-				ENOSPC,
-				"%u events are too many for the counters; count fewer, or use passes",
-				sizes[set]);
+			return pmulab_fail(ENOSPC,
+					   "%u events are too many for the counters; count fewer, or use passes",
+					   sizes[set]);
 		p->set_start[set + 1] = p->set_start[set] + sizes[set];
 	}
 	if (p->set_start[set] != n)

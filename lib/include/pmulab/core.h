@@ -56,8 +56,6 @@ struct pmulab_form {
 #define PMULAB_ALONE PMULAB_EVENT_ALONE /* no other event on a general counter */
 #define PMULAB_PAIRED 0x100 /* takes an even counter and the next one */
 #define PMULAB_UNCORE 0x200 /* counts in a package scope, and only there */
-#define PMULAB_LISTED_FIXED 0x1000 /* for show: its general counters are a twin's */
-#define PMULAB_LISTED_GENERAL 0x2000 /* for show: its fixed counter is a twin's */
 #define PMULAB_NOTES 0xf000 /* the catalog's own; they do not bear on counting */
 
 /**

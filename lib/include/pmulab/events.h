@@ -65,6 +65,10 @@ const char *pmulab_model_at(const struct pmulab_cpu *cpu, unsigned int i);
 #define PMULAB_NEEDS_PEBS 0x400 /* silicon counts it only while sampling */
 #define PMULAB_POWER6 0x800 /* config is a POWER6 code; counter n is PMC n + 1 */
 
+/* These two say which of a fixed counter and its general twin the name is for. */
+#define PMULAB_LISTED_FIXED 0x1000
+#define PMULAB_LISTED_GENERAL 0x2000
+
 /**
  * pmulab_encode() - turn a name into an encoding
  * @cpu: the CPU
