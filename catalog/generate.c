@@ -62,7 +62,8 @@ int main(int argc, char **argv)
 	}
 	add_libpfm4(&draft, path_in(&draft, argv[1], "libpfm4-differences"));
 	add_power6(&draft);
-	add_papi(&draft, path_in(&draft, argv[1], "supplement"), argv[4]);
+	add_aliases(&draft, path_in(&draft, argv[1], "supplement"), argv[4]);
+	add_presets(&draft, path_in(&draft, argv[1], "supplement"), argv[4]);
 	write_facts(&draft, first_id, path_in(&draft, argv[1], "models"));
 	pmulab_draft_free(&older);
 	pmulab_draft_free(&draft);

@@ -17,10 +17,8 @@ const char *libpfm4_encode(const char *pmu, const char *name, struct draft_event
 void add_power6(struct draft *draft);
 void add_power6_groups(struct draft *draft, struct draft_model *model);
 
-/* papi.c: its native names and presets, and the supplement's */
-void add_papi(struct draft *draft, const char *supplement, const char *papi);
-
-/* presets.c */
+/* aliases.c and presets.c: PAPI's, and the supplement's */
+void add_aliases(struct draft *draft, const char *supplement, const char *papi);
 void add_presets(struct draft *draft, const char *supplement, const char *papi);
 
 #endif
