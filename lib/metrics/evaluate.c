@@ -294,17 +294,20 @@ static void check_sum(const struct pmulab_bundle *bundle, unsigned int whole,
 		      struct pmulab_value *values)
 {
 	double sum = 0, slack = SUM_SLACK;
+	bool spoiled = false;
 
 	for (unsigned int i = 0; i < bundle->nr_columns; i++) {
 		if (bundle->recipes[i].whole == whole) {
 			sum += values[i].number;
 			slack += values[i].error;
+			spoiled |= values[i].status == PMULAB_OUT_OF_RANGE;
 		}
 	}
-	for (unsigned int i = 0; i < bundle->nr_columns && fabs(sum - 100) > slack; i++) {
+	spoiled |= fabs(sum - 100) > slack;
+	for (unsigned int i = 0; i < bundle->nr_columns && spoiled; i++) {
 		if (bundle->recipes[i].whole == whole)
 			flag(&values[i], PMULAB_OUT_OF_RANGE,
-			     "level 1 does not add up to 100%, so its inputs disagree");
+			     "level 1 does not divide 100% among its nodes, so its inputs disagree");
 	}
 }
 

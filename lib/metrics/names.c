@@ -202,6 +202,16 @@ static const struct node *resolve_event(struct names *names, const struct pmulab
 	return general && node_absent(general) ? pmulab_graph_event(names->graph, event) : general;
 }
 
+/* perf also takes EVENT@TERMS@ for cpu@EVENT,TERMS@. */
+static const char *with_pmu(struct names *names, const char *name)
+{
+	const char *terms = strchr(name, '@');
+
+	if (!terms || !memchr(name, '.', terms - name))
+		return name;
+	return pmulab_arena_printf(&names->graph->arena, "%s@%.*s,%s", pmulab_cpu_pmu_name(names->cpu, names->core_type), (int)(terms - name), name, terms + 1);
+}
+
 static const struct node *resolve_in_catalog(struct names *names, const char *name,
 					     unsigned int nesting)
 {
@@ -219,6 +229,9 @@ static const struct node *resolve_in_catalog(struct names *names, const char *na
 		return pmulab_graph_binary(names->graph, OP_MULTIPLY, leaf(names, OP_RUNNING),
 					   leaf(names, OP_TSC_HZ));
 
+	name = with_pmu(names, name);
+	if (!name)
+		return NULL;
 	err = pmulab_names_encode(names, name, 1U << names->core_type, &encoding);
 	if (!err && encoding.form[names->core_type].counters)
 		return resolve_event(names, &encoding, nesting);

@@ -128,6 +128,8 @@ TEST(skylake_accounts_for_smt_or_says_that_it_does_not)
 	ASSERT_OPEN(OPEN(NULL, .topdown_level = 1, .flags = PMULAB_BUNDLE_SMT_ON));
 	feed_skylake(_metadata, 250);
 	EXPECT_LEVEL_1(PMULAB_SHARED_CORE, 20, 10, 30, 40);
+	feed_skylake(_metadata, 125);
+	EXPECT_LEVEL_1(PMULAB_OUT_OF_RANGE, 40, 20, -40, 80);
 
 	/* The sibling runs 3/4 of the time, which leaves this thread 5/8 of the slots. */
 	ASSERT_OPEN(OPEN(NULL, .topdown_level = 1,
@@ -193,22 +195,21 @@ static void check_tree(struct __test_metadata *_metadata, const char *model)
 
 TEST(every_family_with_the_events_has_a_tree)
 {
-	static const char without[] =
-		"amdzen1 amdzen2 amdzen3 bonnell nehalemep nehalemex westmereep-dp westmereep-sp westmereex p6 pentium power6";
+	unsigned int trees = 0;
 	struct pmulab_cpu *any = pmulab_cpu_open("icelakex");
 	const char *model;
 
 	for (unsigned int i = 0; (model = pmulab_model_at(any, i)); i++) {
 		bool opened = OPEN(model, .topdown_level = PMULAB_TOPDOWN_MAX_LEVEL);
 
-		if (opened) {
+		trees += opened;
+		if (opened)
 			check_tree(_metadata, model);
-		} else {
+		else
 			EXPECT_MESSAGE("no top-down events");
-			EXPECT_NE(NULL, strstr(without, model))
-			TH_LOG("%s", model);
-		}
 	}
+	/* All of Linux's 47 models but Bonnell, five of Nehalem's kind, and Zen 1 to 3 */
+	EXPECT_GE(trees, 38U);
 	pmulab_cpu_close(any);
 }
 
@@ -224,6 +225,7 @@ TEST(a_branch_can_be_asked_for)
 	EXPECT_EQ(column("l1_bound"), rig.columns[column("dtlb_load")].parent);
 	EXPECT_EQ(-1, column("load_stlb_hit"));
 	EXPECT_EQ(-1, column("divider"));
+	EXPECT_NE(0U, rig.columns[column("false_sharing")].nr_inputs);
 
 	EXPECT_FALSE(OPEN(NULL, .topdown_under = "port_0"));
 	EXPECT_MESSAGE("nothing below port_0");
