@@ -56,8 +56,25 @@ int pmulab_columns_add(struct pmulab_bundle *bundle, struct pmulab_column column
 	return (int)bundle->nr_columns++;
 }
 
-static int link_column(struct pmulab_bundle *bundle, unsigned int index, struct reach *reach,
-		       struct input **needed)
+static void note_inputs(struct pmulab_bundle *bundle, unsigned int index, struct reach *reach,
+			struct input **needed)
+{
+	int type = bundle->columns[index].core_type;
+
+	pmulab_reach_clear(reach);
+	pmulab_reach_add(reach, bundle->recipes[index].root);
+	for (unsigned int i = 0; i < reach->nr_inputs; i++) {
+		struct input *input = reach->inputs[i];
+
+		if (!input->core_types) {
+			input->index = bundle->nr_events;
+			needed[bundle->nr_events++] = input;
+		}
+		input->core_types |= type == PMULAB_ALL_CORES ? bundle->core_types : 1U << type;
+	}
+}
+
+static int link_column(struct pmulab_bundle *bundle, unsigned int index, struct reach *reach)
 {
 	struct pmulab_column *column = &bundle->columns[index];
 	const struct recipe *recipe = &bundle->recipes[index];
@@ -68,19 +85,9 @@ static int link_column(struct pmulab_bundle *bundle, unsigned int index, struct 
 	inputs = pmulab_arena_alloc(&bundle->graph.arena, reach->nr_inputs, sizeof(*inputs));
 	if (!inputs)
 		return -ENOMEM;
+	for (unsigned int i = 0; i < reach->nr_inputs; i++)
+		inputs[i] = reach->inputs[i]->index;
 
-	for (unsigned int i = 0; i < reach->nr_inputs; i++) {
-		struct input *input = reach->inputs[i];
-
-		if (!input->core_types) {
-			input->index = bundle->nr_events;
-			needed[bundle->nr_events++] = input;
-		}
-		input->core_types |= column->core_type == PMULAB_ALL_CORES ?
-					     bundle->core_types :
-					     1U << column->core_type;
-		inputs[i] = input->index;
-	}
 	column->inputs = inputs;
 	column->nr_inputs = reach->nr_inputs;
 	column->event = recipe->root->op == OP_EVENT && recipe->scale == 1 ? (int)inputs[0] : -1;
@@ -105,10 +112,8 @@ int pmulab_columns_finish(struct pmulab_bundle *bundle)
 
 	if (!needed || pmulab_reach_init(&reach, graph))
 		return -ENOMEM;
-	for (unsigned int i = 0; i < bundle->nr_columns; i++) {
-		if (link_column(bundle, i, &reach, needed))
-			return -ENOMEM;
-	}
+	for (unsigned int i = 0; i < bundle->nr_columns; i++)
+		note_inputs(bundle, i, &reach, needed);
 	if (!bundle->nr_events)
 		return fail_without_events(bundle);
 
@@ -119,6 +124,13 @@ int pmulab_columns_finish(struct pmulab_bundle *bundle)
 	for (unsigned int i = 0; i < bundle->nr_events; i++)
 		bundle->events[i] = pmulab_encoding_for(&needed[i]->encoding,
 							needed[i]->core_types);
+	if (pmulab_fold_core_types(bundle, needed))
+		return -ENOMEM;
+
+	for (unsigned int i = 0; i < bundle->nr_columns; i++) {
+		if (link_column(bundle, i, &reach))
+			return -ENOMEM;
+	}
 	return 0;
 }
 

@@ -53,4 +53,11 @@ int pmulab_columns_add(struct pmulab_bundle *bundle, struct pmulab_column column
 /* Work out which events the columns need. */
 int pmulab_columns_finish(struct pmulab_bundle *bundle);
 
+/* Whether some of @events fit the counters at once: those at @indices, or with NULL the first */
+bool pmulab_events_fit(const struct pmulab_encoding *events, const unsigned int *indices,
+		       unsigned int n, const struct pmulab_pool *pool);
+
+/* @needed has the input of each event, whose index this may change. */
+int pmulab_fold_core_types(struct pmulab_bundle *bundle, struct input **needed);
+
 #endif

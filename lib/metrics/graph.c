@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <math.h>
-#include <pmulab/events.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -35,8 +34,8 @@ static int compare_forms(const struct pmulab_form *a, const struct pmulab_form *
 static int compare_inputs(const void *first, const void *second)
 {
 	const struct input *a = first, *b = second;
-	uint32_t spelling = PMULAB_LISTED_FIXED | PMULAB_LISTED_GENERAL;
-	int order = (int)(a->encoding.flags | spelling) - (int)(b->encoding.flags | spelling);
+	int order = (int)(a->encoding.flags | PMULAB_NOTES) -
+		    (int)(b->encoding.flags | PMULAB_NOTES);
 
 	for (int type = 0; type < PMULAB_MAX_CORE_TYPES && !order; type++)
 		order = compare_forms(&a->encoding.form[type], &b->encoding.form[type]);

@@ -13,17 +13,17 @@ struct grouping {
 	unsigned int nr_groups;
 };
 
-/* With no indices, the first @n events */
-static bool fit(const struct grouping *grouping, const unsigned int *indices, unsigned int n)
+bool pmulab_events_fit(const struct pmulab_encoding *events, const unsigned int *indices,
+		       unsigned int n, const struct pmulab_pool *pool)
 {
-	const struct pmulab_encoding *events[PMULAB_MAX_EVENTS];
+	const struct pmulab_encoding *chosen[PMULAB_MAX_EVENTS] = {};
 	struct pmulab_placement placements[PMULAB_MAX_EVENTS];
 
 	if (n > PMULAB_MAX_EVENTS)
 		return false;
 	for (unsigned int i = 0; i < n; i++)
-		events[i] = &grouping->events[indices ? indices[i] : i];
-	return !pmulab_match(events, n, grouping->pool, placements);
+		chosen[i] = &events[indices ? indices[i] : i];
+	return !pmulab_match(chosen, n, pool, placements);
 }
 
 /* Braces are the user's word, so the planner refuses them if they do not fit. */
@@ -57,7 +57,8 @@ static void group_formulas(struct grouping *grouping, const struct pmulab_bundle
 		const struct pmulab_column *column = &bundle->columns[i];
 
 		if (column->nr_inputs > 1 && !bundle->recipes[i].group &&
-		    fit(grouping, column->inputs, column->nr_inputs))
+		    pmulab_events_fit(grouping->events, column->inputs, column->nr_inputs,
+				      grouping->pool))
 			grouping->groups[grouping->nr_groups++] = (struct pmulab_group){
 				column->name, column->inputs, column->nr_inputs
 			};
@@ -86,7 +87,7 @@ static struct pmulab_plan *plan(struct grouping *grouping, const struct pmulab_b
 	request.events = grouping->events;
 
 	/* One pass needs no witness, which would take a counter from the program's own regions. */
-	if (fit(grouping, NULL, bundle->nr_events))
+	if (pmulab_events_fit(grouping->events, NULL, bundle->nr_events, grouping->pool))
 		return pmulab_plan_passes(&request, grouping->pool);
 
 	if (group_braces(grouping, bundle))

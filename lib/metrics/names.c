@@ -209,7 +209,9 @@ static const char *with_pmu(struct names *names, const char *name)
 
 	if (!terms || !memchr(name, '.', terms - name))
 		return name;
-	return pmulab_arena_printf(&names->graph->arena, "%s@%.*s,%s", pmulab_cpu_pmu_name(names->cpu, names->core_type), (int)(terms - name), name, terms + 1);
+	return pmulab_arena_printf(&names->graph->arena, "%s@%.*s,%s",
+				   pmulab_cpu_pmu_name(names->cpu, names->core_type),
+				   (int)(terms - name), name, terms + 1);
 }
 
 static const struct node *resolve_in_catalog(struct names *names, const char *name,

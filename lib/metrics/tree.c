@@ -206,8 +206,6 @@ static void choose_children(struct tree *tree, int parent, bool chosen)
 static bool chosen_fit(const struct tree *tree, struct reach *reach)
 {
 	const struct names *names = &tree->bundle->names;
-	const struct pmulab_encoding *pointers[PMULAB_MAX_EVENTS];
-	struct pmulab_placement placements[PMULAB_MAX_EVENTS];
 	struct pmulab_encoding events[PMULAB_MAX_EVENTS];
 	struct pmulab_pool pool;
 
@@ -219,13 +217,11 @@ static bool chosen_fit(const struct tree *tree, struct reach *reach)
 	if (reach->nr_inputs > PMULAB_MAX_EVENTS)
 		return false;
 
-	for (unsigned int i = 0; i < reach->nr_inputs; i++) {
+	for (unsigned int i = 0; i < reach->nr_inputs; i++)
 		events[i] = pmulab_encoding_for(&reach->inputs[i]->encoding,
 						1U << names->core_type);
-		pointers[i] = &events[i];
-	}
 	pmulab_cpu_pool(names->cpu, PMULAB_SCOPE_THREAD, &pool);
-	return !pmulab_match(pointers, reach->nr_inputs, &pool, placements);
+	return pmulab_events_fit(events, NULL, reach->nr_inputs, &pool);
 }
 
 static int choose_one_pass(struct tree *tree)

@@ -93,6 +93,26 @@ TEST(cache_hierarchy)
 	EXPECT_VALUE("l3_miss", 3.01);
 }
 
+TEST(a_hybrids_core_types_share_counters)
+{
+	struct pmulab_count counts[PMULAB_MAX_EVENTS] = {};
+
+	ASSERT_OPEN(OPEN("arrowlake", .bundle = "topdown"));
+	EXPECT_EQ(1U, nr_passes());
+	ASSERT_OPEN(OPEN("alderlake", .bundle = "cache-hierarchy"));
+	EXPECT_EQ(1U, nr_passes());
+
+	/* Each event counts its umask on the P-cores, and 100 times that on the E-cores. */
+	for (unsigned int i = 0; i < rig.nr_events; i++) {
+		counts[i].core[0].value = rig.events[i].form[0].config >> 8;
+		counts[i].core[1].value = 100 * (rig.events[i].form[1].config >> 8);
+	}
+	rig.sample.counts = counts;
+	ASSERT_OK(pmulab_bundle_evaluate(rig.bundle, &rig.sample, rig.values));
+	EXPECT_TRUE(value_is(column_on(0, "l3_miss"), PMULAB_OK, 0.32));
+	EXPECT_TRUE(value_is(column_on(1, "l1_miss"), PMULAB_OK, 8));
+}
+
 TEST(load_blocks_has_each_models_own_codes)
 {
 	static const struct {
