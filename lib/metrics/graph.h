@@ -39,9 +39,11 @@ enum op {
 	OP_MAX,
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @type */
 #define for_each_core_type(type, mask)                                    \
 	for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) \
 		if ((mask) >> type & 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* An encoding without the core types that are not in @core_types */
 struct pmulab_encoding pmulab_encoding_for(const struct pmulab_encoding *encoding,
