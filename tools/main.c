@@ -15,6 +15,7 @@ static const struct subcommand *const subcommands[] = {
 	&list_subcommand,
 	&encode_subcommand,
 	&plan_subcommand,
+	&import_subcommand,
 	NULL,
 };
 

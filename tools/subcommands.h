@@ -14,5 +14,6 @@ extern const struct subcommand report_subcommand;
 extern const struct subcommand encode_subcommand;
 extern const struct subcommand list_subcommand;
 extern const struct subcommand plan_subcommand;
+extern const struct subcommand import_subcommand;
 
 #endif

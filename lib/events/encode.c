@@ -75,13 +75,13 @@ static const struct name_entry *find_unit_mask(const struct event *e, struct wor
 	return pmulab_image_entry(e->cpu->image, e->table, name, pmulab_hash_name(name));
 }
 
-/* Add a unit mask as libpfm4 does: a field that no name chooses keeps its default. */
+/* As in libpfm4, a field that no name chooses has the default that the highest named one implies. */
 static int add_unit_mask(struct event *e, const struct name_entry *entry, struct word umask)
 {
 	const struct needs *needs = pmulab_image_needs(e->cpu->image, e->table, entry);
 	uint64_t ours = e->needs.field, theirs = needs->field, chosen = ours | theirs;
 	uint64_t *value = e->extra ? &e->extra : &e->config;
-	uint64_t added = e->extra ? entry->extra : entry->config;
+	uint64_t added = e->extra ? entry->extra : entry->config, defaults;
 	bool other_field = ours && theirs && !(ours & theirs);
 
 	if (!(other_field || e->needs.flags & needs->flags & NEEDS_COMBINES) ||
@@ -89,7 +89,8 @@ static int add_unit_mask(struct event *e, const struct name_entry *entry, struct
 		return pmulab_fail(EINVAL,
 				   "'%s': the unit mask %.*s does not combine with the others; count them as separate events",
 				   e->spelling.text, WORD(umask));
-	*value = (*value & ours) | (added & theirs) | ((*value | added) & ~chosen);
+	defaults = !other_field ? *value | added : ours > theirs ? *value : added;
+	*value = (*value & ours) | (added & theirs) | (defaults & ~chosen);
 	e->needs.field = chosen;
 	e->needs.flags |= needs->flags & NEEDS_COMBINES;
 	return 0;
@@ -105,52 +106,66 @@ static void apply_rules(const struct event *e, struct needs *needs)
 				   e->spelling.layout, e->config, needs);
 }
 
-/* In "EVENT:WORD" for an event that has a default, WORD is likelier a unit mask than a modifier. */
-static bool expects_unit_mask(const struct event *e, struct word name)
+/*
+ * ANY, EDGE, E and I are unit masks as well as modifiers. After libpfm4's form
+ * of a name they are unit masks, where the event has them. After perf's, with
+ * its dot, they are modifiers.
+ */
+static bool unit_mask_comes_first(const struct event *e, struct word name, struct word word)
 {
-	return e->entry &&
+	if (!e->entry || memchr(name.text, '.', name.length) || memchr(word.text, '=', word.length))
+		return false;
+	return word.length > 2 || e->needs.field || e->needs.flags & NEEDS_COMBINES;
+}
+
+/* In "EVENT:WORD", where EVENT has a default unit mask, a long word is a mistyped one. */
+static bool is_mistyped_unit_mask(const struct event *e, struct word name, struct word word)
+{
+	return e->entry && word.length > 2 && !memchr(word.text, '=', word.length) &&
 	       (e->entry->kind == PMULAB_KIND_ALIAS || e->entry->kind == PMULAB_KIND_NATIVE) &&
 	       strcspn(name.text, ":.") >= name.length;
+}
+
+static int take_word(struct event *e, struct word name, struct word word)
+{
+	struct spelling *s = &e->spelling;
+	const struct name_entry *umask = unit_mask_comes_first(e, name, word) ? find_unit_mask(e, word) : NULL;
+	int taken;
+
+	if (umask)
+		return add_unit_mask(e, umask, word);
+	if (word.length && word.text[0] == '0') {
+		struct needs needs;
+
+		apply_rules(e, &needs);
+		s->takes_response = needs.extra_register;
+	}
+
+	/* EVENT:ANY, where there is no such unit mask, must not pass for AnyThread. */
+	if (word.length == 3 && word.text[0] == 'A' && is_mistyped_unit_mask(e, name, word))
+		return pmulab_fail_unknown_event(e->cpu, s->name);
+	taken = pmulab_parse_modifier(s, word);
+	if (taken)
+		return taken < 0 ? taken : 0;
+
+	umask = e->entry ? find_unit_mask(e, word) : NULL;
+	if (umask)
+		return add_unit_mask(e, umask, word);
+	if (is_mistyped_unit_mask(e, name, word))
+		return pmulab_fail_unknown_event(e->cpu, s->name);
+	return pmulab_fail_modifier(s, word);
 }
 
 /* Take the unit masks and modifiers that follow the first @length characters of the name. */
 static int parse_tail(struct event *e, size_t length)
 {
-	struct spelling *s = &e->spelling;
-	struct word name = { s->name.text, length };
-	struct word rest = { name.text + length + 1, s->name.length - length - 1 };
+	struct word all = e->spelling.name, name = { all.text, length };
+	struct word rest = { all.text + length + 1, all.length - length - 1 };
+	int err = 0;
 
-	while (rest.text) {
-		struct word word = pmulab_next_word(&rest, ':');
-		bool combines = e->needs.field || e->needs.flags & NEEDS_COMBINES;
-		const struct name_entry *umask = combines ? find_unit_mask(e, word) : NULL;
-		int taken = 0;
-
-		if (word.length && word.text[0] == '0') {
-			struct needs needs;
-
-			apply_rules(e, &needs);
-			s->takes_response = needs.extra_register;
-		}
-		if (!umask && !(pmulab_same_name(word, "any") && expects_unit_mask(e, name)))
-			taken = pmulab_parse_modifier(s, word);
-		if (taken > 0)
-			continue;
-		if (taken < 0)
-			return taken;
-
-		if (!umask && e->entry)
-			umask = find_unit_mask(e, word);
-		if (umask)
-			taken = add_unit_mask(e, umask, word);
-		else if (word.length > 2 && expects_unit_mask(e, name) && !memchr(word.text, '=', word.length))
-			taken = pmulab_fail_unknown_event(e->cpu, s->name);
-		else
-			taken = pmulab_fail_modifier(s, word);
-		if (taken)
-			return taken;
-	}
-	return 0;
+	while (!err && rest.text)
+		err = take_word(e, name, pmulab_next_word(&rest, ':'));
+	return err;
 }
 
 static int fail_formula(const char *name, const char *formula)
