@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/pmulab: the file, its page, and copying arguments in and out. */
+#include <linux/compat.h>
+#include <linux/cred.h>
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "control.h"
+#include "device.h"
+#include "program.h"
+#include "quota.h"
+#include "task.h"
+
+#define MAX_EVENTS (PMULAB_MAX_SETS * PMULAB_MAX_EVENTS)
+#define MAX_EVENT_SIZE 1024
+
+/* What a forked child finds where its parent has the page */
+static struct pmulab_page *blank_page __ro_after_init;
+
+/* A vforked child has the owner's mm, and the owner has another after exec. */
+static bool called_by_owner(const struct pmulab_context *ctx)
+{
+	return ctx->mm == current->mm && ctx->process == task_tgid(current);
+}
+
+/* Returns how much of the structure to copy back, or -errno. */
+static int copy_sized_in(void *to, size_t size, const void __user *from)
+{
+	u32 user_size;
+	int err;
+
+	if (get_user(user_size, (const u32 __user *)from))
+		return -EFAULT;
+	if (user_size < size)
+		return -EINVAL;
+	if (user_size > PAGE_SIZE)
+		return -E2BIG;
+	err = copy_struct_from_user(to, size, from, user_size);
+	return err ?: size;
+}
+
+static noinline long ioctl_get_caps(void __user *argument)
+{
+	struct pmulab_caps caps;
+	int size = copy_sized_in(&caps, sizeof(caps), argument);
+	int err = size < 0 ? size : pmulab_get_caps(&caps);
+
+	return err ?: copy_to_user(argument, &caps, size) ? -EFAULT : 0;
+}
+
+static struct pmulab_event *copy_events_in(const struct pmulab_program *program)
+{
+	const char __user *from = u64_to_user_ptr(program->events);
+	struct pmulab_event *events;
+	unsigned int i;
+
+	if (program->nr_events > MAX_EVENTS || program->event_size > MAX_EVENT_SIZE)
+		return ERR_PTR(-E2BIG);
+	if (!program->nr_events)
+		return NULL;
+	if (program->event_size < sizeof(*events))
+		return ERR_PTR(-EINVAL);
+
+	events = kvmalloc_array(program->nr_events, sizeof(*events), GFP_KERNEL_ACCOUNT);
+	if (!events)
+		return ERR_PTR(-ENOMEM);
+	for (i = 0; i < program->nr_events; i++, from += program->event_size) {
+		int err = copy_struct_from_user(&events[i], sizeof(*events), from,
+						program->event_size);
+
+		if (err) {
+			kvfree(events);
+			return ERR_PTR(err);
+		}
+	}
+	return events;
+}
+
+static noinline long ioctl_program(struct pmulab_context *ctx,
+				   struct pmulab_program __user *argument)
+{
+	struct pmulab_program program;
+	struct pmulab_event *events;
+	int err = copy_sized_in(&program, sizeof(program), argument);
+
+	if (err < 0)
+		return err;
+	if (program.refusal.__reserved)
+		return -EINVAL;
+	program.refusal = (struct pmulab_refusal){ .event = PMULAB_NO_EVENT };
+
+	events = copy_events_in(&program);
+	err = PTR_ERR_OR_ZERO(events);
+	if (!err) {
+		err = pmulab_program(ctx, &program, events);
+		kvfree(events);
+	}
+	if (err && copy_to_user(&argument->refusal, &program.refusal, sizeof(program.refusal)))
+		return -EFAULT;
+	return err;
+}
+
+static noinline long ioctl_read(struct pmulab_context *ctx, struct pmulab_totals __user *argument)
+{
+	u64 totals[PMULAB_MAX_EVENTS] __uninitialized;
+	u64 head, size;
+	int err;
+
+	/* The reserved word is the upper half, so any bit in it makes the size too large. */
+	if (get_user(head, (u64 __user *)argument))
+		return -EFAULT;
+	size = head - offsetof(struct pmulab_totals, total);
+	if (size > sizeof(totals) || size % sizeof(*totals))
+		return -EINVAL;
+
+	err = pmulab_read(ctx, totals, size / sizeof(*totals));
+	return err ?: copy_to_user(argument->total, totals, size) ? -EFAULT : 0;
+}
+
+static noinline long ioctl_read_detail(struct pmulab_context *ctx, void __user *argument)
+{
+	struct pmulab_detail *detail = kmalloc(sizeof(*detail), GFP_KERNEL_ACCOUNT);
+	int size, err;
+
+	if (!detail)
+		return -ENOMEM;
+	size = copy_sized_in(detail, sizeof(*detail), argument);
+	memset_after(detail, 0, set);
+
+	err = size < 0 ? size : pmulab_read_detail(ctx, detail);
+	if (!err && copy_to_user(argument, detail, size))
+		err = -EFAULT;
+	kfree(detail);
+	return err;
+}
+
+static void end_context(struct pmulab_context *ctx)
+{
+	pmulab_end(ctx);
+	pmulab_unlink_ended();
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	struct pmulab_context *ctx = file->private_data;
+	void __user *pointer = (void __user *)argument;
+
+	if (unlikely(!called_by_owner(ctx)))
+		return -EPERM;
+
+	switch (command) {
+	case PMULAB_GET_CAPS:
+		return ioctl_get_caps(pointer);
+	case PMULAB_PROGRAM:
+		return ioctl_program(ctx, pointer);
+	case PMULAB_START:
+		return pmulab_set_running(ctx, true);
+	case PMULAB_STOP:
+		return pmulab_set_running(ctx, false);
+	case PMULAB_SELECT:
+		return pmulab_select(ctx, argument);
+	case PMULAB_RESET:
+		return pmulab_reset(ctx);
+	case PMULAB_READ:
+		return ioctl_read(ctx, pointer);
+	case PMULAB_READ_DETAIL:
+		return ioctl_read_detail(ctx, pointer);
+	case PMULAB_END:
+		if (READ_ONCE(ctx->state) == CONTEXT_NEW)
+			return -ENXIO;
+		end_context(ctx);
+		return 0;
+	default:
+		return -ENOTTY;
+	}
+}
+
+static vm_fault_t page_fault(struct vm_fault *fault)
+{
+	const struct pmulab_context *ctx = fault->vma->vm_file->private_data;
+
+	fault->page = virt_to_page(fault->vma->vm_mm == ctx->mm ? ctx->page : blank_page);
+	get_page(fault->page);
+	return 0;
+}
+
+static const struct vm_operations_struct page_operations = { .fault = page_fault };
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	const struct pmulab_context *ctx = file->private_data;
+
+	if (!called_by_owner(ctx) || vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return -EPERM;
+	if (vma->vm_pgoff || vma_pages(vma) != 1)
+		return -EINVAL;
+
+	/* However a child is forked, it inherits no page, and faults the blank one in. */
+	vm_flags_mod(vma, VM_WIPEONFORK | VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE | VM_MAYEXEC);
+	vma->vm_ops = &page_operations;
+	return vm_insert_page(vma, vma->vm_start, virt_to_page(ctx->page));
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	kuid_t uid = current_euid();
+	int err;
+
+	if (!current->mm)
+		return -EPERM;
+	err = pmulab_quota_charge(uid);
+	if (err)
+		return err;
+
+	file->private_data = pmulab_context_new();
+	if (!file->private_data) {
+		pmulab_quota_refund(uid);
+		return -ENOMEM;
+	}
+	return nonseekable_open(inode, file);
+}
+
+/* The owner's exit or exec ends the context, though a child may keep the file open. */
+static int device_flush(struct file *file, fl_owner_t id)
+{
+	struct pmulab_context *ctx = file->private_data;
+
+	if (ctx->process == task_tgid(current) && ctx->mm != current->mm)
+		end_context(ctx);
+	return 0;
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	struct pmulab_context *ctx = file->private_data;
+
+	end_context(ctx);
+	pmulab_quota_refund(ctx->uid);
+	pmulab_context_put(ctx);
+	return 0;
+}
+
+static const struct file_operations device_operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.flush = device_flush,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = device_mmap,
+};
+
+/* Whoever can open it can pause the watchdog and keep perf out. */
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "pmulab",
+	.fops = &device_operations,
+	.mode = 0600,
+};
+
+int __init pmulab_device_init(void)
+{
+	int err;
+
+	blank_page = (void *)get_zeroed_page(GFP_KERNEL);
+	if (!blank_page)
+		return -ENOMEM;
+	blank_page->version = PMULAB_PAGE_VERSION;
+	blank_page->blocked = U32_MAX;
+
+	err = misc_register(&device);
+	if (err)
+		free_page((unsigned long)blank_page);
+	return err;
+}
+
+void pmulab_device_exit(void)
+{
+	misc_deregister(&device);
+	free_page((unsigned long)blank_page);
+}
