@@ -149,7 +149,7 @@ static void describe_event(struct pmulab_event *out, const struct pmulab_encodin
 static int place_set(struct pmulab *p, struct request *request, unsigned int set,
 		     const struct pmulab_pool *pool)
 {
-	const struct pmulab_encoding *pointers[PMULAB_MAX_EVENTS];
+	const struct pmulab_encoding *pointers[PMULAB_MAX_EVENTS] = {};
 	struct pmulab_placement places[PMULAB_MAX_EVENTS];
 	struct pmulab_encoding events[PMULAB_MAX_EVENTS];
 	unsigned int first = p->set_start[set], n = pmulab_set_size(p, set), i;

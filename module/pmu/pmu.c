@@ -53,13 +53,13 @@ int pmu_identify(struct pmu_unit *unit, struct pmu_family *family)
 
 	known = &family->core[unit->type];
 	if (!known->caps.counters) {
-		u64 counters = core.caps.counters;
+		struct pmu_core_type rest = core;
 
+		rest.caps.counters = 0;
+		*known = rest;
 		/* A context being programmed takes the counters as the sign of the rest. */
-		core.caps.counters = 0;
-		*known = core;
 		smp_wmb();
-		known->caps.counters = counters;
+		known->caps.counters = core.caps.counters;
 	}
 	unit->missing = known->caps.counters & ~core.caps.counters;
 	return 0;
