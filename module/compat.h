@@ -51,6 +51,7 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #endif
 
 #ifndef COMPAT_HAS_LEAVE_MM_VOID
+#undef leave_mm
 #define leave_mm() leave_mm(smp_processor_id())
 #endif
 

@@ -26,11 +26,9 @@ static bool called_by_owner(const struct pmulab_context *ctx)
 	return ctx->mm == current->mm && ctx->process == task_tgid(current);
 }
 
-/* Returns how much of the structure to copy back, or -errno. */
 static int copy_sized_in(void *to, size_t size, const void __user *from)
 {
 	u32 user_size;
-	int err;
 
 	if (get_user(user_size, (const u32 __user *)from))
 		return -EFAULT;
@@ -38,17 +36,17 @@ static int copy_sized_in(void *to, size_t size, const void __user *from)
 		return -EINVAL;
 	if (user_size > PAGE_SIZE)
 		return -E2BIG;
-	err = copy_struct_from_user(to, size, from, user_size);
-	return err ?: size;
+	return copy_struct_from_user(to, size, from, user_size);
 }
 
 static noinline long ioctl_get_caps(void __user *argument)
 {
 	struct pmulab_caps caps;
-	int size = copy_sized_in(&caps, sizeof(caps), argument);
-	int err = size < 0 ? size : pmulab_get_caps(&caps);
+	int err = copy_sized_in(&caps, sizeof(caps), argument) ?: pmulab_get_caps(&caps);
 
-	return err ?: copy_to_user(argument, &caps, size) ? -EFAULT : 0;
+	if (!err && copy_to_user(argument, &caps, sizeof(caps)))
+		return -EFAULT;
+	return err;
 }
 
 static struct pmulab_event *copy_events_in(const struct pmulab_program *program)
@@ -86,7 +84,7 @@ static noinline long ioctl_program(struct pmulab_context *ctx,
 	struct pmulab_event *events;
 	int err = copy_sized_in(&program, sizeof(program), argument);
 
-	if (err < 0)
+	if (err)
 		return err;
 	if (program.refusal.__reserved)
 		return -EINVAL;
@@ -117,21 +115,23 @@ static noinline long ioctl_read(struct pmulab_context *ctx, struct pmulab_totals
 		return -EINVAL;
 
 	err = pmulab_read(ctx, totals, size / sizeof(*totals));
-	return err ?: copy_to_user(argument->total, totals, size) ? -EFAULT : 0;
+	if (!err && copy_to_user(argument->total, totals, size))
+		return -EFAULT;
+	return err;
 }
 
 static noinline long ioctl_read_detail(struct pmulab_context *ctx, void __user *argument)
 {
 	struct pmulab_detail *detail = kmalloc(sizeof(*detail), GFP_KERNEL_ACCOUNT);
-	int size, err;
+	int err;
 
 	if (!detail)
 		return -ENOMEM;
-	size = copy_sized_in(detail, sizeof(*detail), argument);
+	err = copy_sized_in(detail, sizeof(*detail), argument);
 	memset_after(detail, 0, set);
 
-	err = size < 0 ? size : pmulab_read_detail(ctx, detail);
-	if (!err && copy_to_user(argument, detail, size))
+	err = err ?: pmulab_read_detail(ctx, detail);
+	if (!err && copy_to_user(argument, detail, sizeof(*detail)))
 		err = -EFAULT;
 	kfree(detail);
 	return err;
