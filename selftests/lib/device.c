@@ -55,7 +55,7 @@ struct pmulab_event device_event(unsigned int counter, uint64_t config, uint32_t
 
 int device_open(void)
 {
-	int fd = open(PMULAB_DEVICE, O_RDONLY | O_CLOEXEC);
+	int fd = open(PMULAB_DEVICE, O_RDWR | O_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
 }

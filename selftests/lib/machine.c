@@ -15,6 +15,8 @@
 #include "settings.h"
 #include "vm/model.h"
 
+#define KMEMLEAK "/sys/kernel/debug/kmemleak"
+
 /* Ten seconds of a clock of up to 13 GHz */
 #define WATCHDOG_PERIOD (1ULL << 37)
 
@@ -147,4 +149,33 @@ bool module_is_loaded(void)
 bool soaking(void)
 {
 	return getenv("PMULAB_SOAK");
+}
+
+/* kmemleak reports an object once it has been unreachable and unchanged for two scans and 5 s. */
+static bool kmemleak_is_silent(void)
+{
+	bool silent = true;
+	char line[256];
+	FILE *report;
+
+	if (access(KMEMLEAK, W_OK))
+		return true;
+	if (write_text(KMEMLEAK, "scan") || sleep(5) || write_text(KMEMLEAK, "scan"))
+		return false;
+	report = fopen(KMEMLEAK, "re");
+	while (report && fgets(line, sizeof(line), report)) {
+		fprintf(stderr, "# %s", line);
+		silent = false;
+	}
+	return report && !fclose(report) && silent;
+}
+
+bool module_leaks_nothing(void)
+{
+	bool silent;
+
+	if (module_unload())
+		return false;
+	silent = kmemleak_is_silent();
+	return !module_load("") && silent;
 }

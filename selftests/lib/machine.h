@@ -33,6 +33,9 @@ int module_load(const char *parameters);
 int module_unload(void);
 bool module_is_loaded(void);
 
+/* Whether it unloads, leaves nothing for kmemleak if the kernel has that, and loads again */
+bool module_leaks_nothing(void);
+
 /* Under "make soak" */
 bool soaking(void);
 
