@@ -12,7 +12,7 @@
 
 #define MAX_OPTIONS 40
 #define MAX_TYPED 64
-#define HELP_COLUMN 28
+#define HELP_COLUMN 29
 
 static const struct option_help help_option = { 'h', "help", NULL, "show this help" };
 

@@ -292,8 +292,8 @@ const struct subcommand snippet_subcommand = {
 		   "each point to the middle of their own megabyte; the others start at 0.\n"
 		   "\n"
 		   "Examples:\n"
-		   "  pmulab snippet 'imul rax, rax' 'imul rax, rbx, 3'   latency, throughput\n"
-		   "  pmulab snippet -i 'mov [r14], r14' 'mov r14, [r14]'  a load's latency\n"
+		   "  pmulab snippet 'imul rax, rax' 'imul rax, rbx, 3'    # latency, throughput\n"
+		   "  pmulab snippet -i 'mov [r14], r14' 'mov r14, [r14]'  # a load's latency\n"
 		   "  pmulab snippet -e branches,branch-misses 'jmp 1f; 1:'\n"
 		   "  pmulab snippet --json -f kernel.s\n",
 	.run = run_snippet,

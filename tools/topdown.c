@@ -187,7 +187,7 @@ static int run_topdown(int argc, char **argv)
 }
 
 static const struct option_help options[] = {
-	{ 'l', "level", "N", "go down to level N, 1 to 6 (as far as one run can)" },
+	{ 'l', "level", "N", "1 to 6; by default, as deep as one run can go" },
 	{ KEY_DRILL, "drill", NULL, "rerun to go down the limiting branch only" },
 	JOB_OPTIONS,
 	{ KEY_SVG, "svg", "FILE", "also draw the tree" },
