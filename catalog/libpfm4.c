@@ -75,6 +75,7 @@ static void describe_intel_umask(const intel_x86_entry_t *entry, const char *nam
 				 struct draft_event *event)
 {
 	const intel_x86_umask_t *end = entry->umasks + entry->numasks, *umask = entry->umasks;
+	uint64_t field = 0, earlier = 0, later = 0;
 
 	while (umask < end && strcmp(umask->uname, name))
 		umask++;
@@ -82,9 +83,23 @@ static void describe_intel_umask(const intel_x86_entry_t *entry, const char *nam
 		return;
 	if (!(umask->uflags & INTEL_X86_NCOMBO))
 		event->needs.flags |= NEEDS_COMBINES;
-	for (const intel_x86_umask_t *other = entry->umasks; entry->ngrp > 1 && other < end; other++)
+	if (entry->ngrp < 2)
+		return;
+	for (const intel_x86_umask_t *other = entry->umasks; other < end; other++) {
 		if (other->grpid == umask->grpid)
-			event->needs.field |= other->ucode >> (entry->flags & INTEL_X86_NHM_OFFCORE ? 8 : 0);
+			field |= other->ucode;
+		else if (other->grpid > umask->grpid)
+			later |= other->ucode;
+		else
+			earlier |= other->ucode;
+	}
+	event->needs.field = field & ~later;
+
+	/* ANY_REQUEST often has the bit of ANY_RESPONSE, which would void the response named. */
+	if (entry->flags & INTEL_X86_NHM_OFFCORE) {
+		event->extra &= ~((event->needs.field & earlier & ~umask->ucode) >> 8);
+		event->needs.field >>= 8;
+	}
 }
 
 /* Zen's events have one group each, so it is enough to ask whether a second unit mask is taken. */

@@ -229,8 +229,9 @@ static void read_cache(struct reader *r)
 
 static void read_metric(struct reader *r)
 {
-	struct draft_metric metric = { .info = { .name = next(r), .description = "" } };
+	struct draft_metric metric = { .info.description = "" };
 
+	metric.info.name = keep(r, strsep(&r->rest, "\t"));
 	metric.info.formula = keep(r, strsep(&r->rest, "\t"));
 	metric.info.unit = keep(r, strsep(&r->rest, "\t"));
 	metric.info.groups = keep(r, strsep(&r->rest, "\t"));

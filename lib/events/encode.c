@@ -89,7 +89,7 @@ static int add_unit_mask(struct event *e, const struct name_entry *entry, struct
 		return pmulab_fail(EINVAL,
 				   "'%s': the unit mask %.*s does not combine with the others; count them as separate events",
 				   e->spelling.text, WORD(umask));
-	defaults = !other_field ? *value | added : ours > theirs ? *value : added;
+	defaults = !chosen ? *value | added : ours >= theirs ? *value : added;
 	*value = (*value & ours) | (added & theirs) | (defaults & ~chosen);
 	e->needs.field = chosen;
 	e->needs.flags |= needs->flags & NEEDS_COMBINES;

@@ -50,15 +50,15 @@ static int read_text(struct reader *r, const json_t *json, const char *key, cons
 	return 0;
 }
 
-static int read_name(struct reader *r, const json_t *json, const char *key, const char **name)
+static int read_event_name(struct reader *r, const json_t *json, const char **name)
 {
 	static const char allowed[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.:=%-";
-	int err = read_text(r, json, key, name);
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.:=-";
+	int err = read_text(r, json, "EventName", name);
 	size_t length = strspn(*name, allowed);
 
 	if (!err && (!length || (*name)[length] || length > MAX_VENDOR_NAME))
-		return pmulab_fail(EINVAL, "%s must be 1 to %d letters, digits or _.:=%%-", key,
+		return pmulab_fail(EINVAL, "EventName must be 1 to %d letters, digits or _.:=-",
 				   MAX_VENDOR_NAME);
 	return err;
 }
@@ -122,7 +122,7 @@ static int read_event(struct reader *r, const json_t *json, int t)
 	v.table = get_table(r, json, t);
 	if (!v.table)
 		return -errno;
-	err = read_name(r, json, "EventName", &v.event.name);
+	err = read_event_name(r, json, &v.event.name);
 	err = err ?: read_description(r, json, &v.event.text);
 	err = err ?: pmulab_read_encoding(&v);
 	if (err)
@@ -146,7 +146,7 @@ static int read_metric(struct reader *r, const json_t *json, int t)
 	struct draft_table *table = get_table(r, json, t == NO_TABLE ? PMULAB_CORE_MAIN : t);
 	struct draft_metric metric = { .is_new = true };
 	struct pmulab_metric_info *info = &metric.info;
-	int err = table ? read_name(r, json, "MetricName", &info->name) : -errno;
+	int err = table ? read_text(r, json, "MetricName", &info->name) : -errno;
 
 	err = err ?: read_text(r, json, "MetricExpr", &info->formula);
 	err = err ?: read_text(r, json, "ScaleUnit", &info->unit);
@@ -155,8 +155,8 @@ static int read_metric(struct reader *r, const json_t *json, int t)
 	err = err ?: read_description(r, json, &info->description);
 	if (err || !table)
 		return err;
-	if (!*info->formula)
-		return pmulab_fail(EINVAL, "MetricExpr is empty");
+	if (!*info->name || !*info->formula)
+		return pmulab_fail(EINVAL, "a metric needs a MetricName and a MetricExpr");
 	return pmulab_list_put(r->draft, &table->metrics,
 			       pmulab_draft_copy(r->draft, &metric, sizeof(metric)));
 }
