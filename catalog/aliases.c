@@ -34,8 +34,10 @@ static bool alias_in_model(struct draft *draft, const struct draft_model *model,
 
 	for (unsigned int t = 0; t < NR_TABLES; t++) {
 		struct draft_table *table = model->table[t];
-		const struct draft_event *event = table ? pmulab_list_find(&table->events, target) : NULL;
-		const struct draft_event *old = table ? pmulab_list_find(&table->events, name) : NULL;
+		const struct draft_event *event = table ? pmulab_list_find(&table->events, target) :
+							  NULL;
+		const struct draft_event *old = table ? pmulab_list_find(&table->events, name) :
+							NULL;
 
 		if (event && (!old || old->kind == PMULAB_KIND_ALIAS))
 			add_alias(draft, table, name, *event);
@@ -55,7 +57,8 @@ static void alias_in_every_model(struct draft *draft, const char *name, struct d
 
 			if (table && !pmulab_list_find(&table->events, name) &&
 			    (event.config & PMULAB_CONFIG_EVENT ||
-			     pmulab_pseudo_counter(config_umask(event.config)) & table->hardware.counters))
+			     pmulab_pseudo_counter(config_umask(event.config)) &
+				     table->hardware.counters))
 				add_alias(draft, table, name, event);
 		}
 	}

@@ -44,7 +44,8 @@ static pfmlib_pmu_t *choose_pmu(const char *name)
 	setenv("LIBPFM_FORCE_PMU", name, 1);
 	if (pfm_initialize() != PFM_SUCCESS)
 		errx(1, "libpfm4 does not start for %s", name);
-	pmu = pfmlib_get_pmu_by_type(PFM_PMU_TYPE_CORE) ?: pfmlib_get_pmu_by_type(PFM_PMU_TYPE_UNCORE);
+	pmu = pfmlib_get_pmu_by_type(PFM_PMU_TYPE_CORE) ?:
+							  pfmlib_get_pmu_by_type(PFM_PMU_TYPE_UNCORE);
 	if (!pmu || strcmp(pmu->name, name))
 		errx(1, "libpfm4 has no PMU %s", name);
 	return pmu;
@@ -103,7 +104,8 @@ static void describe_intel_umask(const intel_x86_entry_t *entry, const char *nam
 }
 
 /* Zen's events have one group each, so it is enough to ask whether a second unit mask is taken. */
-static void describe_amd_umask(const pfm_event_info_t *info, const char *name, struct draft_event *event)
+static void describe_amd_umask(const pfm_event_info_t *info, const char *name,
+			       struct draft_event *event)
 {
 	for (int a = 0; a < info->nattrs; a++) {
 		pfm_event_attr_info_t attr = { .size = sizeof(attr) };
@@ -136,13 +138,14 @@ static bool agree(const struct source *s, const struct draft_event *ours,
 	uint64_t config = theirs->config;
 	unsigned int fixed = config_umask(config) - 1;
 
-	if (!(config & PMULAB_CONFIG_EVENT) && fixed < NR_FIXED && ours->needs.flags & PMULAB_LISTED_FIXED)
+	if (!(config & PMULAB_CONFIG_EVENT) && fixed < NR_FIXED &&
+	    ours->needs.flags & PMULAB_LISTED_FIXED)
 		config = (config & ~CONFIG_CODE) | s->table->hardware.twin[fixed];
 	return ours->config == config && ours->extra == theirs->extra;
 }
 
-static void compare(struct source *s, const struct draft_event *ours, const struct draft_event *theirs,
-		    const char *spelling)
+static void compare(struct source *s, const struct draft_event *ours,
+		    const struct draft_event *theirs, const char *spelling)
 {
 	struct dispute dispute = { .right = ours };
 	struct draft_event both = *ours;
@@ -155,8 +158,9 @@ static void compare(struct source *s, const struct draft_event *ours, const stru
 		check(pmulab_draft_put_event(s->draft, s->table, &both));
 		return;
 	}
-	fprintf(s->differences, "%s %s %" PRIx64 ":%" PRIx64 " %" PRIx64 ":%" PRIx64 "\n", s->model->name,
-		ours->name, ours->config, ours->extra, theirs->config, theirs->extra);
+	fprintf(s->differences, "%s %s %" PRIx64 ":%" PRIx64 " %" PRIx64 ":%" PRIx64 "\n",
+		s->model->name, ours->name, ours->config, ours->extra, theirs->config,
+		theirs->extra);
 	dispute.spelling = checked(pmulab_draft_text(s->draft, pmulab_word(spelling)));
 	check(pmulab_list_put(s->draft, &s->disputed,
 			      pmulab_draft_copy(s->draft, &dispute, sizeof(dispute))));
@@ -177,7 +181,8 @@ static bool is_credible(const struct source *s, const struct draft_event *event)
 	if (s->model->layout == LAYOUT_INTEL && !(event->config & PMULAB_CONFIG_EVENT))
 		return pmulab_pseudo_counter(umask) & s->table->hardware.counters &&
 		       (umask == 3 || umask >= 0x80 || (colon && !strcmp(colon, ":SLOTS")));
-	pmulab_apply_rules(s->table->rules, s->table->nr_rules, s->model->layout, event->config, &needs);
+	pmulab_apply_rules(s->table->rules, s->table->nr_rules, s->model->layout, event->config,
+			   &needs);
 	return !(event->config >> 48) && (!event->extra || needs.extra_register);
 }
 
@@ -196,7 +201,8 @@ static void add_alias(struct source *s, struct draft_event *event, const char *s
 	check(pmulab_draft_put_event(s->draft, s->table, event));
 }
 
-static void take_name(struct source *s, const pfm_event_info_t *info, const char *umask, bool shared)
+static void take_name(struct source *s, const pfm_event_info_t *info, const char *umask,
+		      bool shared)
 {
 	char name[PMULAB_MAX_NAME + 1], *spelling = NULL;
 	struct draft_event event = { .name = name, .text = "", .kind = PMULAB_KIND_ALIAS };
@@ -244,8 +250,9 @@ void add_libpfm4(struct draft *draft, const char *differences_path)
 
 	if (!out)
 		err(1, "%s", differences_path);
-	fprintf(out, "# Made by \"make catalog\": names that libpfm4 encodes otherwise; see docs/catalog.md.\n"
-		     "# Model, name, then CONFIG:EXTRA here and in libpfm4\n");
+	fprintf(out,
+		"# Made by \"make catalog\": names that libpfm4 encodes otherwise; see docs/catalog.md.\n"
+		"# Model, name, then CONFIG:EXTRA here and in libpfm4\n");
 	for (unsigned int m = 0; m < draft->models.n; m++) {
 		const struct draft_model *model = draft->models.item[m];
 

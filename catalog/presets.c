@@ -28,7 +28,8 @@ struct operand {
 	char sign; /* its outermost operator, or 0 */
 };
 
-__attribute__((format(printf, 2, 3))) static char *formatted(struct presets *p, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static char *formatted(struct presets *p, const char *format,
+							     ...)
 {
 	char text[MAX_FORMULA];
 	va_list args;
@@ -65,9 +66,10 @@ static const char *formula_name(struct presets *p, const struct draft_event *eve
 			event = native;
 	}
 	if (!event->name)
-		return event->extra ? formatted(p, "cpu@config\\=%#" PRIx64 "\\,config1\\=%#" PRIx64 "@",
-						event->config, event->extra) :
-				      formatted(p, "cpu@config\\=%#" PRIx64 "@", event->config);
+		return event->extra ?
+			       formatted(p, "cpu@config\\=%#" PRIx64 "\\,config1\\=%#" PRIx64 "@",
+					 event->config, event->extra) :
+			       formatted(p, "cpu@config\\=%#" PRIx64 "@", event->config);
 	name = formatted(p, "%s", event->name);
 	for (char *colon; (colon = strchr(name, ':'));)
 		*colon = '.';
@@ -114,7 +116,8 @@ static const char *from_postfix(struct presets *p, char *postfix, const struct o
 			stack[n - 1] = combine(p, stack[n - 1], *word, stack[n]);
 		} else if (n < MAX_INPUTS && isdigit((unsigned char)*word)) {
 			stack[n++] = (struct operand){ word, 0 };
-		} else if (n < MAX_INPUTS && *word == 'N' && strtoul(word + 1, NULL, 10) < nr_inputs) {
+		} else if (n < MAX_INPUTS && *word == 'N' &&
+			   strtoul(word + 1, NULL, 10) < nr_inputs) {
 			stack[n++] = inputs[strtoul(word + 1, NULL, 10)];
 		} else {
 			return NULL;
@@ -155,7 +158,9 @@ static void define_papi_preset(struct presets *p, char *rest)
 		event = known ? *known : (struct draft_event){ .kind = PMULAB_KIND_ALIAS };
 		why = known ? NULL : libpfm4_encode(p->table->hardware.libpfm4_name, input, &event);
 		if (why) {
-			add_preset(p, name, formatted(p, "PAPI defines it by %s, which this CPU lacks", input),
+			add_preset(p, name,
+				   formatted(p, "PAPI defines it by %s, which this CPU lacks",
+					     input),
 				   KIND_REFUSED, NULL);
 			return;
 		}
@@ -192,7 +197,8 @@ static void read_papi_line(char *line, void *context)
 	bool is_cpu = !strcmp(keyword, "CPU");
 
 	if (is_cpu)
-		p->applies = (p->applies && p->listing_cpus) || !strcmp(next_field(&line) ?: "", p->papi_cpu);
+		p->applies = (p->applies && p->listing_cpus) ||
+			     !strcmp(next_field(&line) ?: "", p->papi_cpu);
 	p->listing_cpus = is_cpu;
 	if (p->applies && !strcmp(keyword, "PRESET")) {
 		define_papi_preset(p, line);
@@ -203,7 +209,8 @@ static void read_papi_line(char *line, void *context)
 /* "same CPU PAPI-CPU": a later CPU with the same events */
 static void read_same_line(char *line, void *context)
 {
-	const char *keyword = strtok(line, " "), *cpu = strtok(NULL, " "), *other = strtok(NULL, " ");
+	const char *keyword = strtok(line, " "), *cpu = strtok(NULL, " "),
+		   *other = strtok(NULL, " ");
 	struct presets *p = context;
 
 	if (!strcmp(keyword, "same") && other && !strcmp(cpu, p->papi_cpu))
@@ -250,7 +257,9 @@ void add_presets(struct draft *draft, const char *supplement, const char *papi)
 		const struct draft_model *model = draft->models.item[m];
 
 		for (unsigned int t = 0; t < PMULAB_MAX_CORE_TYPES; t++) {
-			struct presets p = { .draft = draft, .layout = model->layout, .table = model->table[t] };
+			struct presets p = { .draft = draft,
+					     .layout = model->layout,
+					     .table = model->table[t] };
 
 			if (!p.table)
 				continue;

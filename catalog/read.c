@@ -11,12 +11,14 @@
 
 #define MAX_FILE (64 << 20)
 
-const char *const kind_names[NR_KINDS] = { "generic", "event", "alias", "preset", "derived", "refused" };
+const char *const kind_names[NR_KINDS] = { "generic", "event",	 "alias",
+					   "preset",  "derived", "refused" };
 const char *const layout_names[NR_LAYOUTS] = { "intel", "p6", "amd", "power6" };
 
 const struct named_bits flag_names[] = {
-	{ "alone", PMULAB_ALONE },	  { "paired", PMULAB_PAIRED },	  { "pebs", PMULAB_NEEDS_PEBS },
-	{ "fixed", PMULAB_LISTED_FIXED }, { "combines", NEEDS_COMBINES }, {},
+	{ "alone", PMULAB_ALONE },	{ "paired", PMULAB_PAIRED },
+	{ "pebs", PMULAB_NEEDS_PEBS },	{ "fixed", PMULAB_LISTED_FIXED },
+	{ "combines", NEEDS_COMBINES }, {},
 };
 
 const struct named_bits counter_banks[] = {
@@ -139,10 +141,12 @@ static uint64_t counters(char *list)
 
 	for (char *item; (item = strsep(&list, ","));) {
 		size_t length = strcspn(item, "0123456789");
-		unsigned int base = __builtin_ctzll(bits_named(counter_banks, (struct word){ item, length }));
+		unsigned int base =
+			__builtin_ctzll(bits_named(counter_banks, (struct word){ item, length }));
 		char *last = item + length, *first = strsep(&last, "-");
 
-		mask |= ((2ULL << number(last ?: first, 10)) - PMULAB_BIT(number(first, 10))) << base;
+		mask |= ((2ULL << number(last ?: first, 10)) - PMULAB_BIT(number(first, 10)))
+			<< base;
 	}
 	return mask;
 }
@@ -167,7 +171,8 @@ static void read_needs(struct reader *r, struct draft_event *event)
 			needs->field = number(value, 16);
 		} else if (!strcmp(key, "via")) {
 			while (value && needs->nr_extra_choices < PMULAB_MAX_EXTRA_CHOICES)
-				needs->extra_code[needs->nr_extra_choices++] = number(strsep(&value, ","), 16);
+				needs->extra_code[needs->nr_extra_choices++] =
+					number(strsep(&value, ","), 16);
 		} else if (!strcmp(key, "reads")) {
 			needs->extra_register = __builtin_ctzll(counters(value));
 		} else {
@@ -259,7 +264,8 @@ static void read_hardware(struct reader *r)
 		else if (!strcmp(key, "only"))
 			hardware->only_model = number(value, 16);
 		else if (!strcmp(key, "libpfm4"))
-			snprintf(hardware->libpfm4_name, sizeof(hardware->libpfm4_name), "%s", value);
+			snprintf(hardware->libpfm4_name, sizeof(hardware->libpfm4_name), "%s",
+				 value);
 		else if (!strncmp(key, "twin", 4))
 			hardware->twin[number(key + 4, 10) % NR_FIXED] = number(value, 16);
 		else
@@ -371,11 +377,16 @@ static void read_line(char *line, void *context)
 		void (*read)(struct reader *r);
 		bool needs_model, needs_table;
 	} statements[] = {
-		{ "design", read_design, false, false }, { "model", read_model, false, false },
-		{ "id", read_id, false, false },	 { "pmu", read_pmu, true, false },
-		{ "group", read_group, true, false },	 { "rule", read_rule, false, true },
-		{ "cache", read_cache, false, true },	 { "metric", read_metric, false, true },
-		{ "like", read_like, false, true },	 { "drop", read_drop, false, true },
+		{ "design", read_design, false, false },
+		{ "model", read_model, false, false },
+		{ "id", read_id, false, false },
+		{ "pmu", read_pmu, true, false },
+		{ "group", read_group, true, false },
+		{ "rule", read_rule, false, true },
+		{ "cache", read_cache, false, true },
+		{ "metric", read_metric, false, true },
+		{ "like", read_like, false, true },
+		{ "drop", read_drop, false, true },
 		{ "drop-metric", read_drop_metric, false, true },
 	};
 	struct reader *r = context;

@@ -77,7 +77,8 @@ static bool same_event(const void *first, const void *second)
 
 	return !strcmp(a->name, b->name) && a->kind == b->kind && a->config == b->config &&
 	       a->extra == b->extra && a->deprecated == b->deprecated &&
-	       !memcmp(&a->needs, &b->needs, sizeof(a->needs)) && !strcmp(fact_text(a), fact_text(b));
+	       !memcmp(&a->needs, &b->needs, sizeof(a->needs)) &&
+	       !strcmp(fact_text(a), fact_text(b));
 }
 
 static bool same_metric(const void *first, const void *second)
@@ -139,14 +140,18 @@ static void write_table(FILE *out, const struct draft *draft, const struct draft
 	for (unsigned int m = 0; m < draft->models.n; m++) {
 		const struct draft_model *other = draft->models.item[m];
 
-		for (unsigned int k = 0; strcmp(other->name, model->name) < 0 && k < NR_TABLES; k++) {
-			unsigned int n = other->table[k] ? write_table_changes(NULL, table, other->table[k]) : UINT_MAX;
+		for (unsigned int k = 0; strcmp(other->name, model->name) < 0 && k < NR_TABLES;
+		     k++) {
+			unsigned int n = other->table[k] ?
+						 write_table_changes(NULL, table, other->table[k]) :
+						 UINT_MAX;
 
 			if (n >= least)
 				continue;
 			least = n;
 			base = other->table[k];
-			snprintf(like, sizeof(like), "like %s %s\n", other->name, pmu_name(other, k));
+			snprintf(like, sizeof(like), "like %s %s\n", other->name,
+				 pmu_name(other, k));
 		}
 	}
 	fprintf(out, "\npmu %s", pmu_name(model, t));
@@ -179,7 +184,8 @@ void write_facts(const struct draft *draft, unsigned int first_id, const char *f
 {
 	FILE *out = create(folder, "ids");
 
-	for (const struct draft_id *id = draft->ids + first_id; id < draft->ids + draft->nr_ids; id++)
+	for (const struct draft_id *id = draft->ids + first_id; id < draft->ids + draft->nr_ids;
+	     id++)
 		if (id->pattern)
 			fprintf(out, "id %s %s\n", id->pattern, id->entry.model);
 	finish(out, "ids");

@@ -6,7 +6,10 @@
 
 #include "subcommands.h"
 
-enum { OPTION_CPU = FIRST_LONG_KEY, OPTION_PMU };
+enum {
+	OPTION_CPU = FIRST_LONG_KEY,
+	OPTION_PMU
+};
 
 static const struct option_help options[] = {
 	{ OPTION_CPU, "cpu", "MODEL", "whose a lone file is: a model's name, or any CPU id" },

@@ -52,7 +52,9 @@ static int open_catalogs(struct pmulab_cpu *cpu)
 				SYSTEM_CATALOG };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		int found = paths[i] ? pmulab_map_image(paths[i], &cpu->catalogs[cpu->nr_catalogs]) : 0;
+		int found = paths[i] ?
+				    pmulab_map_image(paths[i], &cpu->catalogs[cpu->nr_catalogs]) :
+				    0;
 
 		if (found < 0)
 			return found;
@@ -80,16 +82,16 @@ static int choose_model_by_id(struct pmulab_cpu *cpu, const struct cpu_id *id)
 	};
 
 	snprintf(cpu->id, sizeof(cpu->id),
-		 id->steppings == ALL_STEPPINGS ? "%s-%u-%X" : "%s-%u-%X-%X", id->vendor, id->family,
-		 id->first_model, __builtin_ctz(id->steppings));
+		 id->steppings == ALL_STEPPINGS ? "%s-%u-%X" : "%s-%u-%X-%X", id->vendor,
+		 id->family, id->first_model, __builtin_ctz(id->steppings));
 
 	for (unsigned int i = 0; i < cpu->nr_catalogs; i++) {
 		const struct id_entry *entry = pmulab_image_id(cpu->catalogs[i], id);
 
 		if (entry && id->steppings & ~entry->id.steppings)
-			return pmulab_fail(EINVAL,
-					   "%s is more than one model; add the stepping, as in %s-4",
-					   cpu->id, cpu->id);
+			return pmulab_fail(
+				EINVAL, "%s is more than one model; add the stepping, as in %s-4",
+				cpu->id, cpu->id);
 		if (entry && choose_model(cpu, entry->model))
 			return 0;
 	}
@@ -98,7 +100,8 @@ static int choose_model_by_id(struct pmulab_cpu *cpu, const struct cpu_id *id)
 		if (!pmulab_compare_names(id->vendor, vendors[i][0]) &&
 		    choose_model(cpu, vendors[i][1]))
 			return 0;
-	return pmulab_fail(ENODEV, "no events are known for %s: it is not Intel's or AMD's", cpu->id);
+	return pmulab_fail(ENODEV, "no events are known for %s: it is not Intel's or AMD's",
+			   cpu->id);
 }
 
 /* A hybrid model may be sold, or booted, with one kind of core. The module calls it the main one. */
@@ -222,7 +225,8 @@ const char *pmulab_cpu_pmu_name(const struct pmulab_cpu *cpu, unsigned int core_
 
 int pmulab_cpu_smt(const struct pmulab_cpu *cpu)
 {
-	int fd = cpu->is_here ? open("/sys/devices/system/cpu/smt/active", O_RDONLY | O_CLOEXEC) : -1;
+	int fd = cpu->is_here ? open("/sys/devices/system/cpu/smt/active", O_RDONLY | O_CLOEXEC) :
+				-1;
 	int smt = cpu->model->smt;
 	char active;
 
@@ -253,7 +257,8 @@ const char *pmulab_model_at(const struct pmulab_cpu *cpu, unsigned int i)
 	for (unsigned int c = cpu->nr_catalogs; c-- > 0;) {
 		const struct model *model;
 
-		for (unsigned int m = 0; (model = pmulab_image_model_at(cpu->catalogs[c], m)); m++) {
+		for (unsigned int m = 0; (model = pmulab_image_model_at(cpu->catalogs[c], m));
+		     m++) {
 			unsigned int later = c + 1;
 
 			while (later < cpu->nr_catalogs &&

@@ -96,7 +96,8 @@ int pmulab_list_put(struct draft *draft, struct list *list, const void *item)
 		return 0;
 	}
 	if (list->n == MAX_ENTRIES)
-		return pmulab_fail(E2BIG, "a PMU may have at most %d events or metrics", MAX_ENTRIES);
+		return pmulab_fail(E2BIG, "a PMU may have at most %d events or metrics",
+				   MAX_ENTRIES);
 	if (list->n == list->room) {
 		unsigned int room = 2 * list->room + 64;
 		const void **larger = pmulab_draft_copy(draft, NULL, room * sizeof(*larger));
@@ -118,7 +119,8 @@ int pmulab_draft_put_event(struct draft *draft, struct draft_table *table,
 {
 	if (!event->name || !event->text)
 		return -ENOMEM;
-	return pmulab_list_put(draft, &table->events, pmulab_draft_copy(draft, event, sizeof(*event)));
+	return pmulab_list_put(draft, &table->events,
+			       pmulab_draft_copy(draft, event, sizeof(*event)));
 }
 
 static int check_model_name(const char *name)
@@ -127,9 +129,10 @@ static int check_model_name(const char *name)
 
 	if (length && !name[length] && length < sizeof(((struct model *)0)->name))
 		return 0;
-	return pmulab_fail(EINVAL,
-			   "'%.60s' is no name for a model: it takes up to 39 small letters, digits and dashes",
-			   name);
+	return pmulab_fail(
+		EINVAL,
+		"'%.60s' is no name for a model: it takes up to 39 small letters, digits and dashes",
+		name);
 }
 
 struct draft_model *pmulab_draft_model(struct draft *draft, const char *name, enum layout layout)
@@ -294,9 +297,10 @@ int pmulab_draft_add_pattern(struct draft *draft, const char *pattern, const cha
 	if (err)
 		return err;
 	if (draft->nr_ids == first)
-		return pmulab_fail(EINVAL,
-				   "'%.*s' matches no CPU; an id is as GenuineIntel-6-6A or GenuineIntel-6-(97|9A)",
-				   MAX_PATTERN, pattern);
+		return pmulab_fail(
+			EINVAL,
+			"'%.*s' matches no CPU; an id is as GenuineIntel-6-6A or GenuineIntel-6-(97|9A)",
+			MAX_PATTERN, pattern);
 	draft->ids[first].pattern = pmulab_draft_text(draft, pmulab_word(pattern));
 	return draft->ids[first].pattern ? 0 : -ENOMEM;
 }

@@ -50,7 +50,8 @@ static size_t find_longest_name(const struct pmulab_cpu *cpu, const struct spell
 		for (unsigned int tables = s->tables; tables; tables &= tables - 1) {
 			unsigned int t = __builtin_ctz(tables);
 
-			found[t] = pmulab_image_entry(cpu->image, cpu->table[t], name, prefixes[n].hash);
+			found[t] = pmulab_image_entry(cpu->image, cpu->table[t], name,
+						      prefixes[n].hash);
 			any |= found[t] != NULL;
 		}
 		if (any)
@@ -86,9 +87,10 @@ static int add_unit_mask(struct event *e, const struct name_entry *entry, struct
 
 	if (!(other_field || e->needs.flags & needs->flags & NEEDS_COMBINES) ||
 	    (e->config ^ entry->config) & ~(e->extra ? 0 : PMULAB_CONFIG_UMASK))
-		return pmulab_fail(EINVAL,
-				   "'%s': the unit mask %.*s does not combine with the others; count them as separate events",
-				   e->spelling.text, WORD(umask));
+		return pmulab_fail(
+			EINVAL,
+			"'%s': the unit mask %.*s does not combine with the others; count them as separate events",
+			e->spelling.text, WORD(umask));
 	defaults = !chosen ? *value | added : ours >= theirs ? *value : added;
 	*value = (*value & ours) | (added & theirs) | (defaults & ~chosen);
 	e->needs.field = chosen;
@@ -129,7 +131,9 @@ static bool is_mistyped_unit_mask(const struct event *e, struct word name, struc
 static int take_word(struct event *e, struct word name, struct word word)
 {
 	struct spelling *s = &e->spelling;
-	const struct name_entry *umask = unit_mask_comes_first(e, name, word) ? find_unit_mask(e, word) : NULL;
+	const struct name_entry *umask = unit_mask_comes_first(e, name, word) ?
+						 find_unit_mask(e, word) :
+						 NULL;
 	int taken;
 
 	if (umask)
@@ -170,9 +174,10 @@ static int parse_tail(struct event *e, size_t length)
 
 static int fail_formula(const char *name, const char *formula)
 {
-	return pmulab_fail(EDOM,
-			   "%s is a formula, not an event: count its inputs, or give it to a bundle or to pmulab stat. It is %s",
-			   name, formula);
+	return pmulab_fail(
+		EDOM,
+		"%s is a formula, not an event: count its inputs, or give it to a bundle or to pmulab stat. It is %s",
+		name, formula);
 }
 
 static int take_entry(struct event *e)
@@ -181,7 +186,8 @@ static int take_entry(struct event *e)
 	const struct name_entry *entry = e->entry;
 
 	if (entry->kind == PMULAB_KIND_DERIVED)
-		return fail_formula(image_string(image, entry->name), image_string(image, entry->text));
+		return fail_formula(image_string(image, entry->name),
+				    image_string(image, entry->text));
 	if (entry->kind >= KIND_REFUSED)
 		return pmulab_fail(EINVAL, "%s cannot be encoded for %s: %s",
 				   image_string(image, entry->name), e->cpu->model->name,
@@ -212,7 +218,8 @@ static void find_needs(struct event *e)
 		e->needs = (struct needs){ .counters = pmc ? PMULAB_BIT(pmc - 1) : 0xf,
 					   .flags = PMULAB_POWER6 };
 	} else if (is_pseudo_encoding(e)) {
-		e->needs = (struct needs){ .counters = pmulab_pseudo_counter(config_umask(e->config)) };
+		e->needs = (struct needs){ .counters =
+						   pmulab_pseudo_counter(config_umask(e->config)) };
 	} else if (!same || !e->needs.counters) {
 		apply_rules(e, &e->needs);
 		if (e->needs.nr_extra_choices && e->extra & e->needs.field) {
@@ -245,7 +252,8 @@ static void add_twin(struct event *e)
 static int check_modifiers(const struct event *e)
 {
 	const struct spelling *s = &e->spelling;
-	uint64_t fixed_fields = e->needs.counters & PMULAB_FIXED_MASK ? PMULAB_CONFIG_ANY_THREAD : 0;
+	uint64_t fixed_fields = e->needs.counters & PMULAB_FIXED_MASK ? PMULAB_CONFIG_ANY_THREAD :
+									0;
 
 	if (s->modes_given && !s->modes)
 		return pmulab_fail(EINVAL, "'%s' counts neither user nor kernel mode", s->text);
@@ -253,9 +261,10 @@ static int check_modifiers(const struct event *e)
 		return pmulab_fail(EINVAL, "'%s': the uncore cannot tell user from kernel mode",
 				   s->text);
 	if (is_pseudo_encoding(e) && e->needs.counters && e->config & ~(CONFIG_CODE | fixed_fields))
-		return pmulab_fail(EINVAL,
-				   "'%s': only a fixed counter counts this event, and those take no counter mask, invert or edge",
-				   s->text);
+		return pmulab_fail(
+			EINVAL,
+			"'%s': only a fixed counter counts this event, and those take no counter mask, invert or edge",
+			s->text);
 	if (s->extra_given && (s->extra || e->needs.extra_register) &&
 	    !(s->extra_registers & PMULAB_BIT(e->needs.extra_register & 63)))
 		return pmulab_fail(EINVAL, "'%s': on %s, this event reads no such extra register",
@@ -289,7 +298,8 @@ static int encode_table(struct event *e, size_t name_length, unsigned int t,
 
 	e->needs.counters &= e->cpu->counters[t] & ~PMULAB_EXTRA_MASK;
 	if (!e->needs.counters || e->needs.nr_extra_choices > PMULAB_MAX_EXTRA_CHOICES ||
-	    e->needs.extra_register + e->needs.nr_extra_choices > 64 || e->needs.extra_register > 63)
+	    e->needs.extra_register + e->needs.nr_extra_choices > 64 ||
+	    e->needs.extra_register > 63)
 		return 0;
 	form->config = e->config;
 	form->counters = e->needs.counters;
@@ -343,9 +353,13 @@ int pmulab_encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_
 		unsigned int t = __builtin_ctz(tables);
 		struct event e;
 
-		if ((named && !found[t]) || (t == TABLE_UNCORE && s.tables != tables && (encoded || !named)))
+		if ((named && !found[t]) ||
+		    (t == TABLE_UNCORE && s.tables != tables && (encoded || !named)))
 			continue;
-		e = (struct event){ .cpu = cpu, .table = cpu->table[t], .entry = found[t], .spelling = s };
+		e = (struct event){ .cpu = cpu,
+				    .table = cpu->table[t],
+				    .entry = found[t],
+				    .spelling = s };
 		err = encode_table(&e, length, t, encoding);
 		if (err < 0)
 			return err;
@@ -357,7 +371,8 @@ int pmulab_encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_
 	return 0;
 }
 
-struct pmulab_form pmulab_listed_form(const struct pmulab_encoding *encoding, unsigned int core_type)
+struct pmulab_form pmulab_listed_form(const struct pmulab_encoding *encoding,
+				      unsigned int core_type)
 {
 	struct pmulab_form form = encoding->form[core_type];
 	uint64_t fixed = form.counters & PMULAB_FIXED_MASK;
@@ -381,27 +396,32 @@ int pmulab_countable(const struct pmulab_encoding *encoding)
 	uint64_t shared = ~0ULL;
 
 	if (encoding->flags & PMULAB_POWER6)
-		return pmulab_fail(EOPNOTSUPP,
-				   "%s is a POWER6 event: it can be encoded and planned, but this x86 module cannot count it",
-				   name);
+		return pmulab_fail(
+			EOPNOTSUPP,
+			"%s is a POWER6 event: it can be encoded and planned, but this x86 module cannot count it",
+			name);
 	if (encoding->flags & PMULAB_NEEDS_PEBS)
-		return pmulab_fail(EOPNOTSUPP,
-				   "%s counts only while PEBS sampling is on, which pmulab does not do; use perf mem",
-				   name);
+		return pmulab_fail(
+			EOPNOTSUPP,
+			"%s counts only while PEBS sampling is on, which pmulab does not do; use perf mem",
+			name);
 	for (unsigned int t = 0; t < PMULAB_MAX_CORE_TYPES; t++) {
 		const struct pmulab_form *form = &encoding->form[t];
 
 		if (form->extra_register && !form->extra)
-			return pmulab_fail(EOPNOTSUPP,
-					   "%s selects nothing until its extra register has a value; add %s=N",
-					   name,
-					   form->extra_register == PMULAB_FRONTEND ? "frontend" : "offcore_rsp");
+			return pmulab_fail(
+				EOPNOTSUPP,
+				"%s selects nothing until its extra register has a value; add %s=N",
+				name,
+				form->extra_register == PMULAB_FRONTEND ? "frontend" :
+									  "offcore_rsp");
 		if (form->counters)
 			shared &= form->counters;
 	}
 	if (!shared)
-		return pmulab_fail(EOPNOTSUPP,
-				   "%s needs a different counter on each core type; name it once for each, in cpu_core/.../ and cpu_atom/.../",
-				   name);
+		return pmulab_fail(
+			EOPNOTSUPP,
+			"%s needs a different counter on each core type; name it once for each, in cpu_core/.../ and cpu_atom/.../",
+			name);
 	return 0;
 }

@@ -23,7 +23,8 @@ static int read_all(FILE *file, const char *path, size_t limit, char **text, siz
 		if (ferror(file))
 			return pmulab_fail(errno, "cannot read %s: %m", path);
 		if (strlen(*text) < *length)
-			return pmulab_fail(EINVAL, "%s is UTF-16, or not text; save it as UTF-8", path);
+			return pmulab_fail(EINVAL, "%s is UTF-16, or not text; save it as UTF-8",
+					   path);
 		if (*length > limit)
 			return pmulab_fail(EFBIG, "%s is larger than %zu MiB", path, limit >> 20);
 	}

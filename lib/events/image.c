@@ -13,7 +13,8 @@
 
 static bool within(const struct image *image, struct span span, size_t item_size)
 {
-	return span.offset % 8 == 0 && span.offset + (uint64_t)span.count * item_size <= image->size;
+	return span.offset % 8 == 0 &&
+	       span.offset + (uint64_t)span.count * item_size <= image->size;
 }
 
 #define ENDS_IN_NUL(array) (!(array)[sizeof(array) - 1])
@@ -45,7 +46,8 @@ const struct model *pmulab_image_model_at(const struct image *image, unsigned in
 		if (model->table[t] && !table_is_sound(image, model->table[t]))
 			return NULL;
 	if (!ENDS_IN_NUL(model->name) || !model->table[PMULAB_CORE_MAIN] ||
-	    model->layout > LAYOUT_POWER6 || !within(image, model->metric_groups, sizeof(uint32_t)) ||
+	    model->layout > LAYOUT_POWER6 ||
+	    !within(image, model->metric_groups, sizeof(uint32_t)) ||
 	    !within(image, model->power6_groups, sizeof(struct power6_group)))
 		return NULL;
 	return model;
@@ -67,12 +69,14 @@ static int check_image(const struct image *image, size_t size, const char *path)
 	if (memcmp(image->magic, IMAGE_MAGIC, sizeof(image->magic)))
 		return pmulab_fail(EINVAL, "%s is not a pmulab catalog", path);
 	if (image->version != IMAGE_VERSION)
-		return pmulab_fail(EINVAL,
-				   "%s has format version %u, and this pmulab reads version %u; upgrade pmulab, or delete the file and import again",
-				   path, image->version, IMAGE_VERSION);
+		return pmulab_fail(
+			EINVAL,
+			"%s has format version %u, and this pmulab reads version %u; upgrade pmulab, or delete the file and import again",
+			path, image->version, IMAGE_VERSION);
 	if (image->size != size || *(const char *)image_at(image, size - 1) ||
 	    !within(image, image->ids, sizeof(struct id_entry)) ||
-	    !within(image, image->models, sizeof(struct model)) || !within(image, image->strings, 1))
+	    !within(image, image->models, sizeof(struct model)) ||
+	    !within(image, image->strings, 1))
 		return pmulab_fail(EINVAL, "%s is damaged; delete it and import again", path);
 	return 0;
 }
@@ -85,7 +89,8 @@ int pmulab_map_image(const char *path, const struct image **image)
 	int err;
 
 	/* After su or in a container, HOME may name a folder that is not ours to enter. */
-	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || (errno == EACCES && access(path, F_OK))))
+	if (fd < 0 &&
+	    (errno == ENOENT || errno == ENOTDIR || (errno == EACCES && access(path, F_OK))))
 		return 0;
 	if (fd < 0 || fstat(fd, &status)) {
 		err = pmulab_fail(errno, "cannot read the catalog %s: %m", path);
@@ -148,7 +153,7 @@ const struct id_entry *pmulab_image_id(const struct image *image, const struct c
 }
 
 const struct name_entry *pmulab_image_entry(const struct image *image, const struct table *table,
-				       struct word name, uint32_t hash)
+					    struct word name, uint32_t hash)
 {
 	const struct name_entry *entries = image_at(image, table->entries.offset);
 	const uint16_t *slots = image_at(image, table->slots.offset);
@@ -164,7 +169,8 @@ const struct name_entry *pmulab_image_entry(const struct image *image, const str
 
 		/* Names share long beginnings, so try the length first. */
 		if (strlen(candidate) == name.length &&
-		    (!memcmp(candidate, name.text, name.length) || pmulab_same_name(name, candidate)))
+		    (!memcmp(candidate, name.text, name.length) ||
+		     pmulab_same_name(name, candidate)))
 			return &entries[index];
 	}
 	return NULL;

@@ -32,7 +32,12 @@
 /* The bits of a config that say which event it is, on Intel */
 #define CONFIG_CODE (PMULAB_CONFIG_EVENT | PMULAB_CONFIG_UMASK | PMULAB_CONFIG_UMASK2)
 
-enum layout { LAYOUT_INTEL, LAYOUT_P6, LAYOUT_AMD, LAYOUT_POWER6 };
+enum layout {
+	LAYOUT_INTEL,
+	LAYOUT_P6,
+	LAYOUT_AMD,
+	LAYOUT_POWER6
+};
 
 struct span {
 	uint32_t offset;
@@ -190,7 +195,7 @@ bool pmulab_parse_cpu_id(const char *text, struct cpu_id *id);
 const struct id_entry *pmulab_image_id(const struct image *image, const struct cpu_id *id);
 
 const struct name_entry *pmulab_image_entry(const struct image *image, const struct table *table,
-				       struct word name, uint32_t hash);
+					    struct word name, uint32_t hash);
 const struct needs *pmulab_image_needs(const struct image *image, const struct table *table,
 				       const struct name_entry *entry);
 void pmulab_image_metric(const struct image *image, const struct metric *metric,

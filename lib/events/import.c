@@ -29,12 +29,13 @@ static struct draft_model *model_for_id(struct importer *im, const struct cpu_id
 
 	known = known ?: pmulab_image_id(&pmulab_builtin_image, id);
 	if (known && id->steppings & ~known->id.steppings) {
-		pmulab_fail(EINVAL, "%s is more than one model; add the stepping", im->request->model);
+		pmulab_fail(EINVAL, "%s is more than one model; add the stepping",
+			    im->request->model);
 		return NULL;
 	}
 	if (!known) {
-		snprintf(entry.model, sizeof(entry.model), "%s-%u-%x", intel ? "intel" : "amd", id->family,
-			 id->first_model);
+		snprintf(entry.model, sizeof(entry.model), "%s-%u-%x", intel ? "intel" : "amd",
+			 id->family, id->first_model);
 		entry.id.steppings = ALL_STEPPINGS;
 		if (pmulab_draft_add_id(&im->draft, &entry))
 			return NULL;
@@ -52,17 +53,20 @@ static struct draft_model *choose_model(struct importer *im)
 
 	if (name && pmulab_parse_cpu_id(name, &id))
 		return model_for_id(im, &id);
-	model = name ? pmulab_list_find(&im->draft.models, name) : pmulab_guess_model(&im->draft, path);
+	model = name ? pmulab_list_find(&im->draft.models, name) :
+		       pmulab_guess_model(&im->draft, path);
 	if (model && name && (!strcmp(model->name, "intel") || !strcmp(model->name, "amd")))
 		model = NULL;
 	if (!model && name)
-		pmulab_fail(ENOENT,
-			    "unknown CPU '%.100s'; give a new one by its id, as in GenuineIntel-19-1",
-			    name);
+		pmulab_fail(
+			ENOENT,
+			"unknown CPU '%.100s'; give a new one by its id, as in GenuineIntel-19-1",
+			name);
 	else if (!model)
-		pmulab_fail(EINVAL,
-			    "%s has no mapfile.csv and is not named after a model; say whose it is with --cpu",
-			    path);
+		pmulab_fail(
+			EINVAL,
+			"%s has no mapfile.csv and is not named after a model; say whose it is with --cpu",
+			path);
 	return model;
 }
 
@@ -74,12 +78,14 @@ static int read_source(struct importer *im)
 	int found;
 
 	if (request->pmu && (t < 0 || t == TABLE_UNCORE))
-		return pmulab_fail(EINVAL, "the PMU '%.40s' is not cpu_core, cpu_atom or cpu_lowpower",
+		return pmulab_fail(EINVAL,
+				   "the PMU '%.40s' is not cpu_core, cpu_atom or cpu_lowpower",
 				   request->pmu);
 	found = pmulab_read_tree(&im->draft, &pmulab_builtin_image, request->path);
 	if (found > 0 && (request->model || request->pmu))
-		return pmulab_fail(EINVAL, "%s has a mapfile.csv to name its CPUs; leave out --cpu and --pmu",
-				   request->path);
+		return pmulab_fail(
+			EINVAL, "%s has a mapfile.csv to name its CPUs; leave out --cpu and --pmu",
+			request->path);
 	if (found)
 		return found < 0 ? found : 0;
 	model = choose_model(im);
@@ -97,7 +103,8 @@ static void count_table(const struct draft_table *table, struct pmulab_import *r
 			request->nr_events += event->is_new;
 	}
 	for (unsigned int i = 0; i < table->metrics.n; i++)
-		request->nr_metrics += ((const struct draft_metric *)table->metrics.item[i])->is_new;
+		request->nr_metrics +=
+			((const struct draft_metric *)table->metrics.item[i])->is_new;
 }
 
 static int count_news(struct importer *im)
@@ -114,10 +121,12 @@ static int count_news(struct importer *im)
 	}
 	if (request->nr_events || request->nr_metrics)
 		return 0;
-	return pmulab_fail(EINVAL,
-			   request->nr_refused ? "no event in %s has a whole encoding: an EventCode, and a Counter on Intel" :
-						 "%s has no core events, and no metrics in perf's format",
-			   request->path);
+	return pmulab_fail(
+		EINVAL,
+		request->nr_refused ?
+			"no event in %s has a whole encoding: an EventCode, and a Counter on Intel" :
+			"%s has no core events, and no metrics in perf's format",
+		request->path);
 }
 
 /* Earlier imports' ids go after the new ones. Each stands once. */
@@ -133,7 +142,8 @@ static int merge_ids(struct importer *im)
 		struct id_entry entry = i < nr_new ? draft->ids[i].entry : old[i - nr_new];
 		unsigned int k = 0;
 
-		while (k < draft->nr_ids && memcmp(&draft->ids[k].entry.id, &entry.id, sizeof(entry.id)))
+		while (k < draft->nr_ids &&
+		       memcmp(&draft->ids[k].entry.id, &entry.id, sizeof(entry.id)))
 			k++;
 		if (k == draft->nr_ids)
 			err = pmulab_draft_add_id(draft, &entry);
@@ -151,8 +161,8 @@ static int replace_file(int folder, const char *path, const struct image *image)
 	snprintf(temporary, sizeof(temporary), "%s.new", path);
 	unlink(temporary);
 	file = fopen(temporary, "wxe");
-	if (!file || fwrite(image, image->size, 1, file) != 1 || fflush(file) || fsync(fileno(file)) ||
-	    rename(temporary, path)) {
+	if (!file || fwrite(image, image->size, 1, file) != 1 || fflush(file) ||
+	    fsync(fileno(file)) || rename(temporary, path)) {
 		err = pmulab_fail(errno, "cannot write %s: %m", path);
 		unlink(temporary);
 	}
@@ -211,11 +221,14 @@ int pmulab_import(struct pmulab_import *import)
 	struct importer im = { .request = import };
 	int folder, err;
 
-	*import = (struct pmulab_import){ .path = import->path, .model = import->model, .pmu = import->pmu };
+	*import = (struct pmulab_import){ .path = import->path,
+					  .model = import->model,
+					  .pmu = import->pmu };
 	if (access(import->path, R_OK))
 		return pmulab_fail(errno, "cannot read %s: %m", import->path);
 	if (!pmulab_user_catalog(import->catalog, sizeof(import->catalog)))
-		return pmulab_fail(ENOENT, "there is nowhere to keep a catalog; set HOME or PMULAB_CATALOG");
+		return pmulab_fail(
+			ENOENT, "there is nowhere to keep a catalog; set HOME or PMULAB_CATALOG");
 	folder = lock_folder(import->catalog);
 	if (folder < 0)
 		return folder;

@@ -124,7 +124,8 @@ int pmulab_learn_rules(struct draft *draft, const struct draft_table *table, enu
 	for (unsigned int i = 0; i < table->events.n; i++) {
 		const struct draft_event *event = table->events.item[i];
 
-		if (event->kind == PMULAB_KIND_NATIVE && event->needs.counters & PMULAB_GENERAL_MASK)
+		if (event->kind == PMULAB_KIND_NATIVE &&
+		    event->needs.counters & PMULAB_GENERAL_MASK)
 			lessons[n++] = (struct lesson){ config_event(event->config, layout),
 							config_umask(event->config), event };
 	}

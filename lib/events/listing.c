@@ -198,7 +198,7 @@ int pmulab_power6_group_at(const struct pmulab_cpu *cpu, unsigned int i,
 	for (unsigned int pmc = 0; pmc < PMULAB_POWER6_PMCS; pmc++) {
 		struct word name = pmulab_word(image_string(cpu->image, stored->event[pmc]));
 		const struct name_entry *entry = pmulab_image_entry(cpu->image, cpu->table[0], name,
-							       pmulab_hash_name(name));
+								    pmulab_hash_name(name));
 
 		group->event[pmc] = name.text;
 		group->code[pmc] = entry ? entry->config : 0;

@@ -41,7 +41,8 @@ static void *scratch(struct packer *p, const void *data, size_t size)
 
 static uint32_t put_string(struct packer *p, const char *text)
 {
-	struct string key = { text, 0 }, *new, **found = tfind(&key, &p->string_tree, compare_strings);
+	struct string key = { text, 0 }, *new,
+		      **found = tfind(&key, &p->string_tree, compare_strings);
 
 	if (found)
 		return (*found)->offset;
@@ -82,13 +83,15 @@ static void put_entries(struct packer *p, const struct list *events, struct tabl
 
 	for (unsigned int i = 0; !p->err && i < events->n; i++) {
 		const struct draft_event *event = events->item[i];
-		uint32_t slot = hash_slot(pmulab_hash_name(pmulab_word(event->name)), 2 * events->n);
+		uint32_t slot = hash_slot(pmulab_hash_name(pmulab_word(event->name)),
+					  2 * events->n);
 		unsigned int k = 0;
 
 		while (k < nr_needs && memcmp(&needs[k], &event->needs, sizeof(*needs)))
 			k++;
 		if (k == MAX_NEEDS) {
-			p->err = pmulab_fail(E2BIG, "a PMU's events may have at most %d sets of counters",
+			p->err = pmulab_fail(E2BIG,
+					     "a PMU's events may have at most %d sets of counters",
 					     MAX_NEEDS);
 			return;
 		}
@@ -96,8 +99,11 @@ static void put_entries(struct packer *p, const struct list *events, struct tabl
 			needs[nr_needs++] = event->needs;
 		table->hardware.counters |= extra_registers(&event->needs);
 
-		entries[i] = (struct name_entry){ .extra = event->extra, .config = event->config, .needs = k,
-					     .kind = event->kind, .deprecated = event->deprecated };
+		entries[i] = (struct name_entry){ .extra = event->extra,
+						  .config = event->config,
+						  .needs = k,
+						  .kind = event->kind,
+						  .deprecated = event->deprecated };
 		entries[i].name = put_string(p, event->name);
 		entries[i].text = put_string(p, event->text);
 		while (slots[slot])
@@ -212,7 +218,8 @@ static void put_records(struct packer *p, struct image *header, struct model *mo
 		if (model->is_kept)
 			put_model(p, model, models++);
 		if (ftell(p->records) + ftell(p->strings) > MAX_IMAGE)
-			p->err = pmulab_fail(EFBIG, "a catalog may take at most %d MiB", MAX_IMAGE >> 20);
+			p->err = pmulab_fail(EFBIG, "a catalog may take at most %d MiB",
+					     MAX_IMAGE >> 20);
 	}
 }
 

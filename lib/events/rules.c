@@ -26,7 +26,8 @@ void pmulab_apply_rules(const struct rule *rules, unsigned int n, enum layout la
 			needs->extra_register = rule->needs.extra_register;
 			needs->nr_extra_choices = rule->needs.nr_extra_choices;
 			needs->field = rule->needs.field;
-			memcpy(needs->extra_code, rule->needs.extra_code, sizeof(needs->extra_code));
+			memcpy(needs->extra_code, rule->needs.extra_code,
+			       sizeof(needs->extra_code));
 		}
 	}
 }

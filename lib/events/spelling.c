@@ -9,10 +9,10 @@
 /* User, OS, interrupt and enable: libpfm4 prints them in raw codes, and perf ignores them. */
 #define SELECT_CONTROL_BITS 0x530000ULL
 
-#define P6_FIELDS \
+#define P6_FIELDS                                                                                \
 	(PMULAB_CONFIG_EVENT | PMULAB_CONFIG_UMASK | PMULAB_CONFIG_EDGE | PMULAB_CONFIG_INVERT | \
 	 PMULAB_CONFIG_CMASK)
-#define INTEL_FIELDS \
+#define INTEL_FIELDS                                                                       \
 	(PMULAB_CONFIG_ANY_THREAD | PMULAB_CONFIG_IN_TX | PMULAB_CONFIG_IN_TX_CHECKPOINT | \
 	 PMULAB_CONFIG_EQUAL | PMULAB_CONFIG_UMASK2)
 
@@ -26,7 +26,15 @@ static const uint64_t layout_fields[] = {
 #define RESPONSE_REGISTERS (3ULL << PMULAB_OFFCORE(0) | 15ULL << PMULAB_OFFMODULE(0))
 #define FRONTEND_THRESHOLD 0xfff00
 
-enum term_kind { TERM_FIELD, TERM_EVENT, TERM_UMASK, TERM_CONFIG, TERM_EXTRA, TERM_MODE, TERM_IGNORED };
+enum term_kind {
+	TERM_FIELD,
+	TERM_EVENT,
+	TERM_UMASK,
+	TERM_CONFIG,
+	TERM_EXTRA,
+	TERM_MODE,
+	TERM_IGNORED
+};
 
 /* A term has perf's name, and libpfm4's or Intel's. */
 static const struct term {
@@ -108,7 +116,8 @@ static uint64_t largest_value(const struct spelling *s, const struct term *term)
 static int set_term(struct spelling *s, const struct term *term, uint64_t value)
 {
 	uint64_t *bits = &s->config, *given = &s->given, field = term->field, largest;
-	bool intel_only = term->kind == TERM_EXTRA || (term->kind == TERM_FIELD && field & INTEL_FIELDS);
+	bool intel_only = term->kind == TERM_EXTRA ||
+			  (term->kind == TERM_FIELD && field & INTEL_FIELDS);
 
 	if (term->kind == TERM_CONFIG || (term->kind == TERM_EVENT && s->layout == LAYOUT_POWER6))
 		return set_config(s, value);
@@ -122,7 +131,9 @@ static int set_term(struct spelling *s, const struct term *term, uint64_t value)
 		return 1;
 	}
 	if (s->layout == LAYOUT_POWER6 || (intel_only && s->layout != LAYOUT_INTEL))
-		return value ? pmulab_fail(EINVAL, "'%s': this PMU has no %s", s->text, term->name[0]) : 1;
+		return value ? pmulab_fail(EINVAL, "'%s': this PMU has no %s", s->text,
+					   term->name[0]) :
+			       1;
 
 	if (term->kind == TERM_EVENT) {
 		field = event_config(largest);
@@ -191,9 +202,10 @@ int pmulab_parse_modifier(struct spelling *s, struct word word)
 		return pmulab_fail(EINVAL, "'%s': %.*s needs a value, as in %.*s=1", s->text,
 				   WORD(name), WORD(name));
 	if (digits.text && !pmulab_parse_number(digits, 10, &value))
-		return pmulab_fail(EINVAL,
-				   "'%s': %.*s takes a decimal number, or 0x and a hexadecimal one, not '%.*s'",
-				   s->text, WORD(name), WORD(digits));
+		return pmulab_fail(
+			EINVAL,
+			"'%s': %.*s takes a decimal number, or 0x and a hexadecimal one, not '%.*s'",
+			s->text, WORD(name), WORD(digits));
 	return set_term(s, term, value);
 }
 
@@ -204,9 +216,10 @@ int pmulab_fail_modifier(const struct spelling *s, struct word word)
 	if (strspn(word.text, "ukpPR") >= word.length)
 		return pmulab_fail(EINVAL, "'%s': '%.*s' asks for sampling, and pmulab only counts",
 				   s->text, WORD(word));
-	return pmulab_fail(EINVAL,
-			   "'%s': unknown modifier '%.*s'; there are u, k, cmask=N, inv, edge, any, offcore_rsp=N and frontend=N",
-			   s->text, WORD(word));
+	return pmulab_fail(
+		EINVAL,
+		"'%s': unknown modifier '%.*s'; there are u, k, cmask=N, inv, edge, any, offcore_rsp=N and frontend=N",
+		s->text, WORD(word));
 }
 
 static int choose_pmu(const struct pmulab_cpu *cpu, struct spelling *s, struct word pmu)
@@ -259,7 +272,8 @@ static int parse_terms(struct spelling *s, struct word rest, char delimiter)
 			return taken;
 		if (taken || !term.length)
 			continue;
-		if (s->name.text || (memchr(term.text, '=', term.length) && !memchr(term.text, ':', term.length)))
+		if (s->name.text ||
+		    (memchr(term.text, '=', term.length) && !memchr(term.text, ':', term.length)))
 			return pmulab_fail_modifier(s, term);
 		s->name = term;
 	}
@@ -294,8 +308,8 @@ int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct
 	if (!all.length)
 		return pmulab_fail(EINVAL, "an event's name is empty");
 	if (all.length > PMULAB_MAX_NAME)
-		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters", text,
-				   PMULAB_MAX_NAME);
+		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters",
+				   text, PMULAB_MAX_NAME);
 
 	pmu = pmulab_next_word(&rest, delimiter);
 	if (rest.text)

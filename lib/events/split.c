@@ -111,7 +111,8 @@ static int split(struct splitter *s, struct word rest, bool in_file)
 		struct word name;
 
 		if (c == '#') {
-			for (; rest.length && *rest.text != '\n' && *rest.text != '\r'; rest.length--)
+			for (; rest.length && *rest.text != '\n' && *rest.text != '\r';
+			     rest.length--)
 				rest.text++;
 		} else if (c == ',' || c == '"' || c == '{' || c == '}' || c == ' ' ||
 			   (c >= '\t' && c <= '\r')) {
@@ -128,7 +129,8 @@ static int split(struct splitter *s, struct word rest, bool in_file)
 		} else {
 			name = take_name(&rest);
 			if (c == '@' && in_file)
-				err = pmulab_fail(EINVAL, "a list in a file cannot name another: %.*s",
+				err = pmulab_fail(EINVAL,
+						  "a list in a file cannot name another: %.*s",
 						  WORD(name));
 			else if (c == '@')
 				err = split_file(s, name);

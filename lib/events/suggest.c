@@ -82,8 +82,11 @@ static void consider(struct suggestions *s, const char *name)
 static void print_suggestions(FILE *out, const struct suggestions *s)
 {
 	for (unsigned int i = 0; i < s->n; i++)
-		fprintf(out, "%s%s%s", !i ? "; did you mean " : i + 1 < s->n ? ", " : " or ", s->name[i],
-			i + 1 < s->n ? "" : "?");
+		fprintf(out, "%s%s%s",
+			!i	     ? "; did you mean " :
+			i + 1 < s->n ? ", " :
+				       " or ",
+			s->name[i], i + 1 < s->n ? "" : "?");
 }
 
 static bool model_has(const struct pmulab_cpu *cpu, const char *model_name, struct word name)
@@ -142,9 +145,10 @@ static struct word without_modifiers(struct word name)
 static bool is_software_event(struct word name)
 {
 	static const char names[][20] = {
-		"cpu-clock",	"task-clock",	    "page-faults", "faults",	     "minor-faults",
-		"major-faults", "context-switches", "cs",	   "cpu-migrations", "migrations",
-		"duration_time", "user_time", "system_time",
+		"cpu-clock",	  "task-clock",	  "page-faults",      "faults",
+		"minor-faults",	  "major-faults", "context-switches", "cs",
+		"cpu-migrations", "migrations",	  "duration_time",    "user_time",
+		"system_time",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -160,16 +164,18 @@ int pmulab_fail_unknown_event(const struct pmulab_cpu *cpu, struct word name)
 	FILE *out;
 
 	if (is_software_event(s.typed))
-		return pmulab_fail(ENOENT,
-				   "'%.*s' is one of perf's software events, and pmulab counts only the CPU's",
-				   WORD(s.typed));
+		return pmulab_fail(
+			ENOENT,
+			"'%.*s' is one of perf's software events, and pmulab counts only the CPU's",
+			WORD(s.typed));
 	if (strcspn(name.text, " \t;") < name.length)
 		return pmulab_fail(ENOENT, "'%.*s' is not one name; put commas between events",
 				   WORD(name));
 
 	for (unsigned int t = 0; t < NR_TABLES; t++) {
 		const struct table *table = cpu->table[t];
-		const struct name_entry *entries = table ? image_at(cpu->image, table->entries.offset) : NULL;
+		const struct name_entry *entries =
+			table ? image_at(cpu->image, table->entries.offset) : NULL;
 
 		for (unsigned int i = 0; table && i < table->entries.count; i++)
 			if (entries[i].kind != KIND_REFUSED)
@@ -181,7 +187,8 @@ int pmulab_fail_unknown_event(const struct pmulab_cpu *cpu, struct word name)
 		bool elsewhere = print_other_models(out, cpu, s.typed);
 
 		if (cpu->is_unknown)
-			fprintf(out, "; the catalog lacks this CPU, so it has only generic names and raw codes until you run pmulab import");
+			fprintf(out,
+				"; the catalog lacks this CPU, so it has only generic names and raw codes until you run pmulab import");
 		else if (!elsewhere && !s.n)
 			fprintf(out, "; pmulab list shows them all");
 		print_suggestions(out, &s);
@@ -204,7 +211,8 @@ int pmulab_fail_unknown_model(const struct pmulab_cpu *cpu, const char *name)
 		print_suggestions(out, &s);
 		fclose(out);
 	}
-	return pmulab_fail(ENOENT,
-			   "unknown CPU '%.100s': give a model such as icelakex, or an id such as GenuineIntel-6-6A%s",
-			   name, advice);
+	return pmulab_fail(
+		ENOENT,
+		"unknown CPU '%.100s': give a model such as icelakex, or an id such as GenuineIntel-6-6A%s",
+		name, advice);
 }

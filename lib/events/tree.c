@@ -18,7 +18,16 @@
 #define MAX_MAPFILE (1 << 20)
 #define MAX_ROWS 4096
 
-enum column { CPU_ID, VERSION, FILE_NAME, EVENT_TYPE, CORE_TYPE, NATIVE_ID, ROLE, NR_COLUMNS };
+enum column {
+	CPU_ID,
+	VERSION,
+	FILE_NAME,
+	EVENT_TYPE,
+	CORE_TYPE,
+	NATIVE_ID,
+	ROLE,
+	NR_COLUMNS
+};
 
 struct tree {
 	struct draft *draft;
@@ -56,7 +65,8 @@ struct draft_model *pmulab_guess_model(struct draft *draft, const char *path)
 }
 
 /* Intel's files do not carry perf's names, so a CPU that we know keeps its model. */
-static int name_intel_model(struct tree *tree, const char *pattern, bool hybrid, char *name, size_t size)
+static int name_intel_model(struct tree *tree, const char *pattern, bool hybrid, char *name,
+			    size_t size)
 {
 	const struct draft_model *namesake = pmulab_list_find(&tree->draft->models, name);
 	struct draft *draft = tree->draft;
@@ -103,8 +113,8 @@ static int first_mention(struct tree *tree, const char *model, int t, const char
 	key = pmulab_draft_text(tree->draft, pmulab_word(text));
 	if (!key)
 		return -ENOMEM;
-	return pmulab_list_put(tree->draft, &tree->files_read,
-			       pmulab_draft_copy(tree->draft, &key, sizeof(key))) ?: 1;
+	return pmulab_list_put(tree->draft, &tree->files_read, pmulab_draft_copy(tree->draft, &key, sizeof(key))) ?:
+		       1;
 }
 
 static int read_row(struct tree *tree, const struct word column[NR_COLUMNS])
@@ -124,7 +134,8 @@ static int read_row(struct tree *tree, const struct word column[NR_COLUMNS])
 	if (!pattern)
 		return -ENOMEM;
 	if (snprintf(path, sizeof(path), "%s%s%.*s", tree->folder,
-		     column[FILE_NAME].text[0] == '/' ? "" : "/", WORD(column[FILE_NAME])) >= PATH_MAX)
+		     column[FILE_NAME].text[0] == '/' ? "" : "/",
+		     WORD(column[FILE_NAME])) >= PATH_MAX)
 		return pmulab_fail(ENAMETOOLONG, "the file name is too long");
 
 	name_from_path(column[FILE_NAME], name, sizeof(name));
@@ -134,7 +145,8 @@ static int read_row(struct tree *tree, const struct word column[NR_COLUMNS])
 	if (err)
 		return err;
 	model = pmulab_draft_model(tree->draft, name,
-				   strncmp(pattern, "GenuineIntel", 12) ? LAYOUT_AMD : LAYOUT_INTEL);
+				   strncmp(pattern, "GenuineIntel", 12) ? LAYOUT_AMD :
+									  LAYOUT_INTEL);
 	if (!model)
 		return -errno;
 	err = first_mention(tree, name, t, path);
@@ -155,7 +167,9 @@ static int read_line(struct tree *tree, struct word line)
 	if (pmulab_same_name(column[CPU_ID], "Family-model"))
 		return 0;
 	if (n <= EVENT_TYPE)
-		return pmulab_fail(EINVAL, "a row needs a CPU id, a version, a file name and a type, between commas");
+		return pmulab_fail(
+			EINVAL,
+			"a row needs a CPU id, a version, a file name and a type, between commas");
 	return read_row(tree, column);
 }
 

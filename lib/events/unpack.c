@@ -66,8 +66,10 @@ int pmulab_unpack(struct draft *draft, const struct image *image, bool keep)
 		model = pmulab_draft_model(draft, from->name, from->layout);
 		if (!model)
 			return -errno;
-		*model = (struct draft_model){ .name = model->name, .layout = from->layout,
-					       .smt = from->smt, .is_kept = keep };
+		*model = (struct draft_model){ .name = model->name,
+					       .layout = from->layout,
+					       .smt = from->smt,
+					       .is_kept = keep };
 		for (unsigned int t = 0; t < NR_TABLES; t++) {
 			const struct table *table = image_table(image, from, t);
 			int err;
@@ -75,7 +77,8 @@ int pmulab_unpack(struct draft *draft, const struct image *image, bool keep)
 			if (!table)
 				continue;
 			model->table[t] = pmulab_draft_copy(draft, NULL, sizeof(*model->table[t]));
-			err = model->table[t] ? unpack_table(draft, image, table, model->table[t]) : -ENOMEM;
+			err = model->table[t] ? unpack_table(draft, image, table, model->table[t]) :
+						-ENOMEM;
 			if (err)
 				return err;
 		}

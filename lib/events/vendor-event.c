@@ -41,12 +41,13 @@ static int parse_numbers(const char *key, struct word text, uint64_t largest, un
 		struct word word = pmulab_trim(pmulab_next_word(&rest, ','));
 
 		if (numbers->n == most)
-			return pmulab_fail(EINVAL, "%s \"%.*s\" has too many values", key, WORD(text));
+			return pmulab_fail(EINVAL, "%s \"%.*s\" has too many values", key,
+					   WORD(text));
 		if (!pmulab_parse_number(word, 10, &numbers->value[numbers->n]))
 			return pmulab_fail(EINVAL, "%s \"%.*s\" is not a number", key, WORD(text));
 		if (numbers->value[numbers->n] > largest)
-			return pmulab_fail(EINVAL, "%s \"%.*s\" is more than %#llx", key, WORD(text),
-					   (unsigned long long)largest);
+			return pmulab_fail(EINVAL, "%s \"%.*s\" is more than %#llx", key,
+					   WORD(text), (unsigned long long)largest);
 	}
 	return 0;
 }
@@ -91,8 +92,8 @@ static int read_counters(const json_t *json, const char *key, uint64_t *counters
 		return err;
 	}
 	if (!err)
-		err = parse_numbers(key, text, PMULAB_FIXED(NR_FIXED - 1), ARRAY_SIZE(numbers.value),
-				    &numbers);
+		err = parse_numbers(key, text, PMULAB_FIXED(NR_FIXED - 1),
+				    ARRAY_SIZE(numbers.value), &numbers);
 	for (unsigned int i = 0; !err && i < numbers.n; i++)
 		*counters |= PMULAB_BIT(numbers.value[i]);
 	if (*counters & PMULAB_FIXED_MASK && !(*counters & PMULAB_GENERAL_MASK))
@@ -107,16 +108,17 @@ static int read_fields(struct vendor_event *v, struct fields *f)
 		char key[12];
 		uint64_t field;
 	} config_fields[] = {
-		{ "CounterMask", PMULAB_CONFIG_CMASK },	   { "Invert", PMULAB_CONFIG_INVERT },
-		{ "EdgeDetect", PMULAB_CONFIG_EDGE },	   { "AnyThread", PMULAB_CONFIG_ANY_THREAD },
-		{ "UMaskExt", PMULAB_CONFIG_UMASK2 },	   { "Equal", PMULAB_CONFIG_EQUAL },
+		{ "CounterMask", PMULAB_CONFIG_CMASK }, { "Invert", PMULAB_CONFIG_INVERT },
+		{ "EdgeDetect", PMULAB_CONFIG_EDGE },	{ "AnyThread", PMULAB_CONFIG_ANY_THREAD },
+		{ "UMaskExt", PMULAB_CONFIG_UMASK2 },	{ "Equal", PMULAB_CONFIG_EQUAL },
 	};
 	bool amd = v->layout == LAYOUT_AMD;
 	uint64_t alone = 0, deprecated = 0;
 	int err = 0, unused;
 
 	for (size_t i = 0; !err && i < ARRAY_SIZE(config_fields); i++)
-		err = read_bits(v->json, config_fields[i].key, config_fields[i].field, &v->event.config);
+		err = read_bits(v->json, config_fields[i].key, config_fields[i].field,
+				&v->event.config);
 	err = err ?: read_choices(v->json, "EventCode", amd ? 0xfff : 0xff, &f->event);
 	err = err ?: read_choices(v->json, "UMask", amd ? 0xff : 0xffff, &f->umask);
 	err = err ?: read_choices(v->json, "MSRIndex", UINT32_MAX, &f->msr);
@@ -135,7 +137,8 @@ static int read_fields(struct vendor_event *v, struct fields *f)
 
 static int refuse(struct vendor_event *v, const char *reason)
 {
-	v->event = (struct draft_event){ .name = v->event.name, .text = reason, .kind = KIND_REFUSED };
+	v->event =
+		(struct draft_event){ .name = v->event.name, .text = reason, .kind = KIND_REFUSED };
 	return 0;
 }
 
@@ -147,7 +150,8 @@ static int read_fixed_event(struct vendor_event *v, const struct fields *f)
 {
 	struct hardware *hardware = &v->table->hardware;
 	struct draft_event *event = &v->event;
-	unsigned int umask = f->umask.value[0] && !f->event.value[0] ? f->umask.value[0] : (unsigned int)f->fixed;
+	unsigned int umask = f->umask.value[0] && !f->event.value[0] ? f->umask.value[0] :
+								       (unsigned int)f->fixed;
 	uint64_t counter = pmulab_pseudo_counter(umask);
 
 	if (f->event.value[0] == 0xc0 || f->event.value[0] == 0x3c || !counter)
@@ -190,7 +194,8 @@ static unsigned int extra_register(uint64_t msr)
  */
 static uint16_t code_for_register(const struct fields *f, unsigned int i, unsigned int reg)
 {
-	bool offmodule = reg >= PMULAB_OFFMODULE(0), response = offmodule || reg <= PMULAB_OFFCORE(1);
+	bool offmodule = reg >= PMULAB_OFFMODULE(0),
+	     response = offmodule || reg <= PMULAB_OFFCORE(1);
 	unsigned int k = response ? reg - (offmodule ? PMULAB_OFFMODULE(0) : PMULAB_OFFCORE(0)) : 0;
 	unsigned int event = f->event.value[k < f->event.n ? k : 0];
 	unsigned int umask = f->umask.value[k < f->umask.n ? k : 0];
@@ -235,8 +240,9 @@ static bool read_extra_registers(struct draft_event *event, const struct fields 
  */
 static bool umask_is_lost(const struct vendor_event *v)
 {
-	static const char whole[][16] = { "ANY", "ANY_P", "ALL", "ALL_P", "ALL_NON_ARCH",
-					  "ALL_BRANCHES", "CORE_P", "THREAD_P", "WRMSR", "FAULT_ALL" };
+	static const char whole[][16] = { "ANY",	  "ANY_P",	  "ALL",    "ALL_P",
+					  "ALL_NON_ARCH", "ALL_BRANCHES", "CORE_P", "THREAD_P",
+					  "WRMSR",	  "FAULT_ALL" };
 	const char *dot = strchr(v->event.name, '.');
 
 	if (!v->umask_may_be_lost || config_umask(v->event.config) || !dot)
@@ -273,7 +279,9 @@ static int read_general_event(struct vendor_event *v, const struct fields *f,
 	if (umask_is_lost(v)) {
 		if (!old || (old->config & ~PMULAB_CONFIG_UMASK2) != v->event.config ||
 		    !(old->config & PMULAB_CONFIG_UMASK2))
-			return refuse(v, "Linux's table has lost its second unit mask; import intel/perfmon");
+			return refuse(
+				v,
+				"Linux's table has lost its second unit mask; import intel/perfmon");
 		v->event.config = old->config;
 	}
 
@@ -284,14 +292,17 @@ static int read_general_event(struct vendor_event *v, const struct fields *f,
 	if (old && old->config == v->event.config)
 		keep_what_was_known(v, old, f);
 	else if (!f->counters && v->layout == LAYOUT_INTEL && !v->table->nr_rules)
-		return refuse(v, "its table does not say which counters it may use; import Linux 6.12 or later");
+		return refuse(
+			v,
+			"its table does not say which counters it may use; import Linux 6.12 or later");
 
 	/* With no counters of its own, an event is placed by its code. */
 	if (!needs->counters && !needs->extra_register)
 		return 0;
 	driver = *needs;
 	driver.counters = needs->counters ?: general_counters(hardware);
-	pmulab_apply_rules(v->table->rules, v->table->nr_rules, v->layout, v->event.config, &driver);
+	pmulab_apply_rules(v->table->rules, v->table->nr_rules, v->layout, v->event.config,
+			   &driver);
 	driver.field = needs->field;
 	*needs = driver;
 	return 0;

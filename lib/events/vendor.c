@@ -66,7 +66,8 @@ static int read_event_name(struct reader *r, const json_t *json, const char **na
 static int read_description(struct reader *r, const json_t *json, const char **text)
 {
 	/* The second is a slip in three of AMD's events. */
-	static const char keys[][20] = { "BriefDescription", "BriefDescript6ion", "PublicDescription" };
+	static const char keys[][20] = { "BriefDescription", "BriefDescript6ion",
+					 "PublicDescription" };
 	int err = 0;
 
 	*text = "";
@@ -117,7 +118,8 @@ static int read_event(struct reader *r, const json_t *json, int t)
 
 	if (r->default_table == NO_TABLE && r->model->table[PMULAB_CORE_ATOM] &&
 	    !json_object_get(json, "Unit"))
-		return pmulab_fail(EINVAL, "%s has several core types; say whose this is with --pmu",
+		return pmulab_fail(EINVAL,
+				   "%s has several core types; say whose this is with --pmu",
 				   r->model->name);
 	v.table = get_table(r, json, t);
 	if (!v.table)
@@ -193,7 +195,8 @@ static int read_document(struct reader *r, const json_t *document, const char *p
 	r->from_linux = items == document;
 	for (size_t i = 0; i < json_array_size(items); i++) {
 		const json_t *item = json_array_get(items, i);
-		const json_t *name = json_object_get(item, "EventName") ?: json_object_get(item, "MetricName");
+		const json_t *name = json_object_get(item, "EventName") ?:
+					     json_object_get(item, "MetricName");
 		int err = read_item(r, item);
 
 		if (err)
@@ -221,7 +224,8 @@ static int load(const char *path, json_t *documents)
 	document = json_loads(text, 0, &error);
 	free(text);
 	if (!document)
-		return pmulab_fail(EINVAL, "%s:%d:%d: %s", path, error.line, error.column, error.text);
+		return pmulab_fail(EINVAL, "%s:%d:%d: %s", path, error.line, error.column,
+				   error.text);
 	if (json_object_set_new_nocheck(documents, path, document))
 		return pmulab_fail(ENOMEM, "out of memory");
 	return 0;
