@@ -9,9 +9,6 @@ $(EXAMPLES): $(O)/%: %.c $(O)/libpmulab.a
 	$(CC) $(filter-out -Ilib,$(PMULAB_CFLAGS)) -pthread $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
 		-o $@ $< $(O)/libpmulab.a $(PMULAB_LIBS)
 
-# The demo runs the others, which it finds beside it.
-$(O)/examples/demo: | $(filter-out $(O)/examples/demo,$(EXAMPLES)) $(O)/pmulab
-
 .PHONY: examples
 examples: $(EXAMPLES)
 
