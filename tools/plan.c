@@ -64,17 +64,16 @@ static struct pmulab_pool pool_for(const struct job *job, unsigned int scope)
 static json_t *describe_place(const struct job *job, const struct pmulab_encoding *event,
 			      const struct pmulab_placement *placement)
 {
+	unsigned int extra = 0;
 	char label[16];
 	json_t *object = allocated(json_pack("{so ss}", "name", json_text(event->name), "counter",
 					     counter_label(job->cpu, placement->counter, label)));
 
-	for (int type = PMULAB_MAX_CORE_TYPES - 1; type >= 0; type--)
-		if (placement->extra_register[type])
-			json_object_set_new(object, "extra_register",
-					    json_string(
-						    pmulab_counter_name(placement->extra_register
-										[type],
-									label)));
+	for (unsigned int type = 0; !extra && type < PMULAB_MAX_CORE_TYPES; type++)
+		extra = placement->extra_register[type];
+	if (extra)
+		json_object_set_new(object, "extra_register",
+				    json_string(pmulab_counter_name(extra, label)));
 	if (event->flags & PMULAB_UNCORE)
 		json_object_set_new(object, "pmu", json_string("uncore"));
 	if (event->flags & PMULAB_NEEDS_PEBS && pmulab_countable(event))
@@ -89,7 +88,7 @@ static json_t *describe_power6(const struct job *job, const struct pmulab_pass *
 	struct pmulab_power6_setup setup;
 	struct pmulab_power6_group group;
 
-	if (pmulab_power6_setup(pass->encodings, pass->nr_events, pool, &setup))
+	if (pmulab_power6_setup(job->cpu, pass->encodings, pass->nr_events, pool, &setup))
 		fail_with_library_error();
 	for (unsigned int i = 0; i < pass->nr_events; i++)
 		json_object_set_new(json_array_get(places, i), "code", json_integer(setup.code[i]));
@@ -101,8 +100,8 @@ static json_t *describe_power6(const struct job *job, const struct pmulab_pass *
 			 json_hex(setup.mmcr1), "mmcra", json_hex(setup.mmcra), "groups", groups);
 }
 
-static json_t *describe_clash(const struct pmulab_encoding *events, unsigned int n,
-			      const struct pmulab_pool *pool)
+static json_t *describe_clash(const struct job *job, const struct pmulab_encoding *events,
+			      unsigned int n, const struct pmulab_pool *pool)
 {
 	const struct pmulab_encoding **pointers = zeroed(n, sizeof(void *));
 	struct pmulab_power6_setup unused;
@@ -110,7 +109,7 @@ static json_t *describe_clash(const struct pmulab_encoding *events, unsigned int
 	for (unsigned int i = 0; i < n; i++)
 		pointers[i] = &events[i];
 	if (events->flags & PMULAB_POWER6)
-		pmulab_power6_setup(events, n, pool, &unused);
+		pmulab_power6_setup(job->cpu, events, n, pool, &unused);
 	else
 		pmulab_explain_clash(pointers, n, pool);
 	free(pointers);
@@ -143,7 +142,7 @@ static void record(const struct job *job, struct pmulab_plan *plan,
 	}
 	json_integer_set(bound, json_integer_value(bound) + plan->lower_bound);
 	if (plan->nr_passes > 1)
-		json_object_set_new(job->document, "clash", describe_clash(events, n, pool));
+		json_object_set_new(job->document, "clash", describe_clash(job, events, n, pool));
 	pmulab_plan_free(plan);
 }
 

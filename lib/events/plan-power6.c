@@ -132,7 +132,7 @@ static bool is_marked(uint32_t code)
 		[0] = { [3] = 0x01 },
 		[1] = { [2] = 0x01 },
 		[6] = { [0] = 0x88 },
-		[7] = { [0] = 0xc0 },
+		[7] = { [0] = 0xf0 }, /* as IBM's groups; Linux lacks bits 4 and 5 */
 		[8] = { [2] = 0x01, [3] = 0x04 },
 		[9] = { [2] = 0x01, [3] = 0xff },
 		[11] = { [0] = 0x10 },
@@ -262,8 +262,45 @@ int power6_explain(const struct pmulab_encoding *const *events, unsigned int n,
 		names);
 }
 
-int pmulab_power6_setup(const struct pmulab_encoding *events, unsigned int n,
-			const struct pmulab_pool *pool, struct pmulab_power6_setup *setup)
+/* Of the codes that count the same as @code, the one that @mmcr1 has on @pmc, or 0 */
+static uint32_t code_in(uint64_t mmcr1, unsigned int pmc, uint32_t code)
+{
+	uint64_t selector = pmc < PROGRAMMABLE_PMCS ? 0xffULL << SELECTOR_SHIFT(pmc) : 0;
+	uint32_t codes[PMULAB_POWER6_MAX_CODES];
+	unsigned int n = pmulab_power6_codes(code, codes);
+
+	for (unsigned int i = 0; i < n; i++)
+		if (pmcs_of(codes[i]) >> pmc & 1 &&
+		    !((mmcr1_of(codes[i], pmc) ^ mmcr1) & (selector | bus_of(codes[i]).mask)))
+			return codes[i];
+	return 0;
+}
+
+/* A PMC may have several codes for an event. Where a group has these places, choose as IBM did. */
+static void prefer_ibm_codes(const struct pmulab_cpu *cpu, const struct pmulab_encoding *events,
+			     unsigned int n, struct pmulab_power6_setup *setup)
+{
+	struct pmulab_power6_group group;
+
+	for (unsigned int g = 0; pmulab_power6_group_at(cpu, g, &group); g++) {
+		uint32_t codes[PMULAB_POWER6_PMCS];
+		unsigned int i;
+
+		for (i = 0; i < n; i++) {
+			codes[i] = code_in(group.mmcr1, setup->pmc[i] - 1, setup->code[i]);
+			if (!codes[i])
+				break;
+		}
+		if (i == n && pmulab_power6_group_holds(&group, events, n)) {
+			memcpy(setup->code, codes, n * sizeof(*codes));
+			return;
+		}
+	}
+}
+
+int pmulab_power6_setup(const struct pmulab_cpu *cpu, const struct pmulab_encoding *events,
+			unsigned int n, const struct pmulab_pool *pool,
+			struct pmulab_power6_setup *setup)
 {
 	const struct pmulab_encoding *set[PMULAB_POWER6_PMCS + 1] = { NULL };
 
@@ -277,6 +314,7 @@ int pmulab_power6_setup(const struct pmulab_encoding *events, unsigned int n,
 	*setup = (struct pmulab_power6_setup){ .mmcr0 = 0 };
 	if (!place_encodings(set, n, pool, setup))
 		return power6_explain(set, n, pool);
+	prefer_ibm_codes(cpu, events, n, setup);
 
 	for (unsigned int i = 0; i < n; i++) {
 		setup->mmcr1 |= mmcr1_of(setup->code[i], setup->pmc[i] - 1);

@@ -104,7 +104,7 @@ static int role_table(struct word role)
 /* Many rows name the same file. Return 1 for the first, 0 for the rest, or -errno. */
 static int first_mention(struct tree *tree, const char *model, int t, const char *path)
 {
-	char text[PATH_MAX + 64];
+	char text[NAME_MAX + PATH_MAX + 16];
 	const char *key;
 
 	snprintf(text, sizeof(text), "%s %d %s", model, t, path);

@@ -101,7 +101,8 @@ list_searches()
 {
 	same 'L1D.M_EVICT L1D.M_SNOOP_EVICT' \
 		"$(pmulab list --cpu nehalemep --names 'l1d:m*evict' | xargs)"
-	same L1D.M_SNOOP_EVICT "$(pmulab list --cpu nehalemep --names l1d.m snoop)"
+	same 'L1D.M_SNOOP_EVICT PNE_I7_L1D_M_SNOOP_EVICT' \
+		"$(pmulab list --cpu nehalemep --names l1d.m snoop | xargs)"
 	same '[["native",81,4]]' "$(query '.events | map([.kind, .event, .umask])' \
 		list nehalemep 'l1d.m_evic?')"
 	pmulab list --cpu nehalemep --kind presets l1_tcm | grep PAPI_L1_TCM

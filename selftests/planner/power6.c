@@ -30,7 +30,7 @@ static int set_up(FIXTURE_DATA(power6) * self, const char *const *names, unsigne
 	for (self->n = 0; self->n < n; self->n++)
 		if (pmulab_encode(self->cpu, names[self->n], &self->events[self->n]))
 			return -ENOENT;
-	return pmulab_power6_setup(self->events, n, &self->pool, &self->setup);
+	return pmulab_power6_setup(self->cpu, self->events, n, &self->pool, &self->setup);
 }
 
 #define SET_UP(...)                                        \
@@ -97,8 +97,8 @@ TEST_F(power6, all_events_take_the_fewest_passes)
 	EXPECT_EQ(plan->lower_bound, plan->nr_passes);
 	for (const struct pmulab_pass *pass = plan->passes; pass < plan->passes + plan->nr_passes;
 	     pass++) {
-		ASSERT_OK(pmulab_power6_setup(pass->encodings, pass->nr_events, &self->pool,
-					      &self->setup));
+		ASSERT_OK(pmulab_power6_setup(self->cpu, pass->encodings, pass->nr_events,
+					      &self->pool, &self->setup));
 		for (unsigned int i = 0; i < pass->nr_events; i++, placed++)
 			EXPECT_EQ(self->setup.pmc[i], pass->placements[i].counter + 1);
 	}

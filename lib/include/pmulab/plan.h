@@ -124,6 +124,7 @@ struct pmulab_power6_setup {
 
 /**
  * pmulab_power6_setup() - place POWER6 events and work out the control registers
+ * @cpu: POWER6, for its groups
  * @events: the encodings of a pass
  * @n: how many
  * @pool: as for pmulab_plan_passes()
@@ -131,8 +132,9 @@ struct pmulab_power6_setup {
  *
  * Return: 0, -ENOSPC, or -EINVAL for an event of another CPU.
  */
-int pmulab_power6_setup(const struct pmulab_encoding *events, unsigned int n,
-			const struct pmulab_pool *pool, struct pmulab_power6_setup *setup);
+int pmulab_power6_setup(const struct pmulab_cpu *cpu, const struct pmulab_encoding *events,
+			unsigned int n, const struct pmulab_pool *pool,
+			struct pmulab_power6_setup *setup);
 
 /* 1 if one of IBM's groups counts all these events, under any of their codes. */
 int pmulab_power6_group_holds(const struct pmulab_power6_group *group,
