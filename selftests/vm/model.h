@@ -29,6 +29,7 @@ enum model_request {
 	MODEL_FIND_EVENT,
 	MODEL_PEEK_MSR,
 	MODEL_GET_COUNTERS,
+	MODEL_GET_MACHINE_TOTAL,
 };
 
 static inline __attribute__((always_inline)) bool model_ask(enum model_request request,
@@ -87,6 +88,12 @@ enum model_total {
 static inline __attribute__((always_inline)) uint64_t model_total(enum model_total which)
 {
 	return model_get(MODEL_GET_TOTAL, which);
+}
+
+/* The same, of all CPUs together. A halted CPU adds nothing. */
+static inline __attribute__((always_inline)) uint64_t model_machine_total(enum model_total which)
+{
+	return model_get(MODEL_GET_MACHINE_TOTAL, which);
 }
 
 /*

@@ -27,6 +27,16 @@ static void join_package(struct pmu *pmu, struct package *package)
 	pthread_mutex_unlock(&package->lock);
 }
 
+static void join_machine(struct pmu *pmu)
+{
+	static struct pmu *first;
+
+	if (!first)
+		first = pmu;
+	pmu->next = first->next ?: pmu;
+	first->next = pmu;
+}
+
 static void hook_reset(struct pmu *pmu)
 {
 	pthread_mutex_lock(pmu->lock);
@@ -64,6 +74,7 @@ static struct pmu *hook_create(const char *model, bool noisy, struct pmu_place p
 		.noisy = noisy,
 		.seed = place.cpu,
 	};
+	join_machine(pmu);
 	join_package(pmu, &packages[place.package]);
 	hook_reset(pmu);
 	return pmu;

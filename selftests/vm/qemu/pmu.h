@@ -86,6 +86,7 @@ struct pmu {
 	struct pmu_place place;
 	struct package *package;
 	struct pmu *sibling;
+	struct pmu *next; /* a ring of all CPUs */
 	/* The package's where threads share state, and otherwise this CPU's own. */
 	pthread_mutex_t *lock, own_lock;
 

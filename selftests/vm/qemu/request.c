@@ -21,6 +21,22 @@ static bool get_total(const struct pmu *pmu, u64 which, u64 *answer)
 	return true;
 }
 
+/* The other CPUs run on meanwhile. Their totals only grow, so no lock is needed. */
+static bool get_machine_total(const struct pmu *pmu, u64 which, u64 *answer)
+{
+	const struct pmu *each = pmu;
+	u64 total;
+
+	*answer = 0;
+	do {
+		if (!get_total(each, which, &total))
+			return false;
+		*answer += total;
+		each = each->next;
+	} while (each != pmu);
+	return true;
+}
+
 static bool set_mix(struct pmu *pmu, u64 bytes)
 {
 	struct model_mix mix;
@@ -84,6 +100,8 @@ bool pmu_request(struct pmu *pmu, enum pmu_ring ring, u32 request, u64 argument,
 		return true;
 	case MODEL_GET_TOTAL:
 		return get_total(pmu, argument, answer);
+	case MODEL_GET_MACHINE_TOTAL:
+		return get_machine_total(pmu, argument, answer);
 	case MODEL_GET_MIX:
 		memcpy(answer, &pmu->mix, sizeof(pmu->mix));
 		return true;
