@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <x86intrin.h>
+
+#include "meter.h"
+#include "vm/model.h"
+
+static const enum model_total totals[] = {
+	[WRMSR] = MODEL_WRMSR,
+	[RDMSR] = MODEL_RDMSR,
+	[RDPMC] = MODEL_RDPMC,
+	[SYSCALLS] = MODEL_SYSCALLS,
+};
+
+static bool cycles;
+static uint64_t started[NR_QUANTITIES];
+
+static __attribute__((constructor)) void choose_unit(void)
+{
+	cycles = !model_present() || !strcmp(getenv("HOST") ?: "", "1");
+}
+
+bool metering_cycles(void)
+{
+	return cycles;
+}
+
+static uint64_t work_so_far(void)
+{
+	uint64_t now;
+
+	if (!cycles)
+		return model_machine_total(MODEL_USER_INSTRUCTIONS) +
+		       model_machine_total(MODEL_KERNEL_INSTRUCTIONS);
+	_mm_lfence();
+	now = __rdtsc();
+	_mm_lfence();
+	return now;
+}
+
+void meter_start(void)
+{
+	for (int i = WRMSR; !cycles && i <= SYSCALLS; i++)
+		started[i] = model_machine_total(totals[i]);
+	started[WORK] = work_so_far();
+}
+
+struct cost meter_stop(void)
+{
+	uint64_t work = work_so_far();
+	struct cost cost = { .of[WORK] = work - started[WORK] };
+
+	for (int i = WRMSR; !cycles && i <= SYSCALLS; i++)
+		cost.of[i] = model_machine_total(totals[i]) - started[i];
+	return cost;
+}
+
+static __attribute__((noinline)) struct cost once(operation *volatile run, void *argument)
+{
+	struct cost cost;
+	int error;
+
+	meter_start();
+	error = run(argument);
+	cost = meter_stop();
+	if (error)
+		errx(1, "the measured call returned %d", error);
+	return cost;
+}
+
+static struct cost least(unsigned int runs, operation *run, void *argument)
+{
+	struct cost best = once(run, argument);
+
+	while (--runs)
+		best = cost_min(best, once(run, argument));
+	return best;
+}
+
+static int nothing(void *argument)
+{
+	return 0;
+}
+
+struct cost cheapest(unsigned int runs, operation *run, void *argument)
+{
+	struct cost cost = least(runs, run, argument);
+
+	return cost_minus(cost, least(MANY_RUNS, nothing, NULL));
+}
+
+struct cost cost_minus(struct cost a, struct cost b)
+{
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		a.of[i] -= b.of[i];
+	return a;
+}
+
+struct cost cost_per(struct cost cost, double items)
+{
+	for (int i = 0; i < NR_QUANTITIES; i++)
+		cost.of[i] /= items;
+	return cost;
+}
+
+struct cost cost_min(struct cost a, struct cost b)
+{
+	return b.of[WORK] < a.of[WORK] ? b : a;
+}
