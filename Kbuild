@@ -2,14 +2,16 @@
 
 obj-m := pmulab.o
 pmulab-y := $(addprefix module/, main.o device.o program.o control.o context.o \
-	set.o tally.o task.o resident.o hotplug.o registry.o quota.o claim.o watchdog.o grant.o)
+	set.o tally.o task.o resident.o hotplug.o registry.o quota.o claim.o watchdog.o grant.o \
+	probes.o owner.o foreign.o)
 pmulab-y += $(addprefix module/pmu/, pmu.o image.o unit.o intel.o intel_models.o \
-	nehalem_uncore.o p6.o amd.o)
+	nehalem_uncore.o p6.o amd.o addresses.o)
 
 # Stable updates change interfaces too, so look at the headers, not the version.
 declares = $(shell grep -qs '$(2)' $(srctree)/$(1) && echo -DCOMPAT_HAS_$(3))
 compat-flags := \
 	$(call declares,include/linux/hrtimer.h,void hrtimer_setup.struct,HRTIMER_SETUP) \
+	$(call declares,include/trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \
 	$(call declares,include/linux/mm.h,void vm_flags_mod,VM_FLAGS_MOD) \
 	$(call declares,include/linux/syscore_ops.h,void register_syscore.struct,SYSCORE) \
 	$(call declares,include/linux/workqueue.h,system_dfl_wq,SYSTEM_DFL_WQ) \

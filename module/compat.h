@@ -55,6 +55,12 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #define leave_mm() leave_mm(smp_processor_id())
 #endif
 
+#ifdef COMPAT_HAS_EXIT_GROUP_DEAD
+#define PROCESS_EXIT_PARAMETERS struct task_struct *task, bool group_dead
+#else
+#define PROCESS_EXIT_PARAMETERS struct task_struct *task
+#endif
+
 #ifdef COMPAT_HAS_SYSCORE
 #define SYSCORE_PARAMETERS void *unused
 #else

@@ -32,6 +32,7 @@ struct pmulab_context *pmulab_context_new(void)
 	mutex_init(&ctx->mutex);
 	kref_init(&ctx->ref);
 	INIT_LIST_HEAD(&ctx->registry_node);
+	INIT_LIST_HEAD(&ctx->owner_node);
 	return ctx;
 }
 

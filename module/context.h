@@ -19,7 +19,11 @@
 
 #define NO_CPU (-1)
 
-enum context_state { CONTEXT_NEW, CONTEXT_LIVE, CONTEXT_ENDED };
+enum context_state {
+	CONTEXT_NEW,
+	CONTEXT_LIVE,
+	CONTEXT_ENDED
+};
 
 struct pmulab_context {
 	/* The counting state. The lock is taken with interrupts off. */
@@ -31,7 +35,7 @@ struct pmulab_context {
 	const struct pmulab_set *published; /* whose indices the page shows */
 	struct pmulab_tally *loaded; /* whose offsets the page shows */
 	int reader_cpu; /* where the page's thread is running, if it may use rdpmc */
-	u32 outage; /* the gap that lasts while its CPU or package is down */
+	u32 outage; /* gaps that go on: its CPU or package is down, or a task is lost */
 	unsigned int nr_tallies; /* on CPUs now; @cpus says which */
 
 	/* Fixed from open */
@@ -49,6 +53,9 @@ struct pmulab_context {
 
 	/* Under the registry's mutex */
 	struct list_head registry_node;
+
+	/* Under owner.c's lock */
+	struct list_head owner_node;
 
 	atomic_t nr_links; /* tasks that it is attached to */
 	atomic_t nr_followed; /* those of them that a command scope follows */

@@ -223,12 +223,13 @@ static int device_open(struct inode *inode, struct file *file)
 	return nonseekable_open(inode, file);
 }
 
-/* The owner's exit or exec ends the context, though a child may keep the file open. */
+/* A worker ends the context of an owner that is gone, but whoever reaps it expects a free PMU. */
 static int device_flush(struct file *file, fl_owner_t id)
 {
 	struct pmulab_context *ctx = file->private_data;
+	bool gone = current->mm ? current->mm != ctx->mm : !atomic_read(&current->signal->live);
 
-	if (ctx->process == task_tgid(current) && ctx->mm != current->mm)
+	if (gone && ctx->process == task_tgid(current))
 		end_context(ctx);
 	return 0;
 }

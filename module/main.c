@@ -3,8 +3,11 @@
 #include <linux/module.h>
 
 #include "device.h"
+#include "foreign.h"
 #include "grant.h"
 #include "hotplug.h"
+#include "owner.h"
+#include "probes.h"
 #include "program.h"
 #include "task.h"
 #include "watchdog.h"
@@ -27,19 +30,23 @@ static int __init pmulab_init(void)
 	err = pmulab_watchdog_init();
 	if (err)
 		goto exit_grant;
-	err = pmulab_task_init(pmulab_end);
-	if (err)
-		goto exit_watchdog;
-	err = pmulab_device_init();
+	pmulab_task_init(pmulab_end);
+	pmulab_owner_init(pmulab_end);
+	pmulab_foreign_init();
+	err = pmulab_probes_init();
 	if (err)
 		goto exit_task;
+	err = pmulab_device_init();
+	if (err)
+		goto exit_probes;
 
 	pr_info("%s PMU\n", pmu_core_family->name);
 	return 0;
 
+exit_probes:
+	pmulab_probes_exit();
 exit_task:
 	pmulab_task_exit();
-exit_watchdog:
 	pmulab_watchdog_exit();
 exit_grant:
 	pmulab_grant_exit();
@@ -51,6 +58,9 @@ exit_hotplug:
 static void __exit pmulab_exit(void)
 {
 	pmulab_device_exit();
+	pmulab_probes_exit();
+	pmulab_foreign_exit();
+	pmulab_owner_exit();
 	pmulab_task_exit();
 	pmulab_watchdog_exit();
 	pmulab_grant_exit();

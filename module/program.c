@@ -5,6 +5,7 @@
 
 #include "claim.h"
 #include "grant.h"
+#include "owner.h"
 #include "program.h"
 #include "registry.h"
 #include "resident.h"
@@ -189,6 +190,9 @@ static int program_locked(struct pmulab_context *ctx, struct pmulab_program *pro
 	}
 	WRITE_ONCE(ctx->page->cookie, program->cookie);
 	set_state(ctx, CONTEXT_LIVE);
+	/* A thread scope goes with its thread. */
+	if (ctx->scope != PMULAB_SCOPE_THREAD)
+		pmulab_owner_watch(ctx);
 	return 0;
 
 put_claim:
@@ -233,6 +237,7 @@ void pmulab_end(struct pmulab_context *ctx)
 	mutex_lock(&ctx->mutex);
 	if (ctx->state == CONTEXT_LIVE) {
 		set_state(ctx, CONTEXT_ENDED);
+		pmulab_owner_unwatch(ctx);
 		if (ctx->scope != PMULAB_SCOPE_CLAIM)
 			stop_counting(ctx);
 		pmulab_claim_put();

@@ -225,9 +225,19 @@ static void prime(struct pmulab_station *station)
 	}
 }
 
-static void tick_tally(struct pmulab_tally *tally)
+/* Check the registers and mend them. Someone else has written the counters in @overwritten. */
+void pmulab_station_audit(struct pmulab_station *station, u64 overwritten)
 {
-	update_totals(tally);
+	struct pmulab_tally *tally;
+
+	list_for_each_entry(tally, &station->tallies, node) {
+		raw_spin_lock(&tally->ctx->lock);
+		if (tally->set && tally->image->uses & overwritten)
+			note_foreign_write(tally);
+		update_totals(tally);
+		raw_spin_unlock(&tally->ctx->lock);
+	}
+	prime(station);
 }
 
 static enum hrtimer_restart tick(struct hrtimer *timer)
@@ -239,8 +249,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 		station->ticking = false;
 		return HRTIMER_NORESTART;
 	}
-	for_each_tally_locked(station, tick_tally);
-	prime(station);
+	pmulab_station_audit(station, 0);
 	hrtimer_forward_now(timer, TICK_NS);
 	return HRTIMER_RESTART;
 }
@@ -388,7 +397,8 @@ void pmulab_station_silence(struct pmulab_station *station)
 
 static void end_outage(struct pmulab_tally *tally)
 {
-	tally->ctx->outage = 0;
+	if (tally->ctx->resident)
+		tally->ctx->outage = 0;
 	load(tally);
 }
 

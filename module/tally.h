@@ -48,6 +48,7 @@ void pmulab_station_up(struct pmulab_station *station);
 void pmulab_station_down(struct pmulab_station *station, u32 gap);
 void pmulab_station_adopt(struct pmulab_station *station);
 void pmulab_station_scrub(struct pmulab_station *station);
+void pmulab_station_audit(struct pmulab_station *station, u64 overwritten);
 void pmulab_reader_moved(struct pmulab_context *ctx, bool here);
 
 void pmulab_station_init(struct pmulab_station *station, int cpu);

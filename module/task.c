@@ -7,15 +7,12 @@
  * with interrupts off, or its parent before it first runs. So a link whose
  * context is ended by someone else stays until the task's next switch.
  */
-#include <linux/binfmts.h>
 #include <linux/irq_work.h>
 #include <linux/llist.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/stop_machine.h>
-#include <linux/tracepoint.h>
 
-#include "grant.h"
 #include "tally.h"
 #include "task.h"
 
@@ -46,7 +43,7 @@ static struct task_link *link_from(struct hlist_node *node)
 }
 
 /* With interrupts off. A link may be dropped on the way, as that keeps its next pointer. */
-#define for_each_own_link(each)                                       \
+#define for_each_own_link(each)                                        \
 	for (each = link_from(current->preempt_notifiers.first); each; \
 	     each = link_from(each->notifier.link.next))
 
@@ -157,7 +154,7 @@ static void switched_out(struct preempt_notifier *notifier, struct task_struct *
 	struct task_link *link = container_of(notifier, struct task_link, notifier);
 
 	task_departs(link);
-	if (unlikely(has_ended(link) || READ_ONCE(current->__state) == TASK_DEAD))
+	if (unlikely(has_ended(link)))
 		drop_link(link);
 }
 
@@ -186,7 +183,8 @@ void pmulab_unlink_ended(void)
 	LLIST_HEAD(to_free);
 
 	local_irq_disable();
-	for_each_own_link(link) {
+	for_each_own_link(link)
+	{
 		if (has_ended(link)) {
 			task_departs(link);
 			remove_link(link, &to_free);
@@ -208,7 +206,8 @@ unsigned int pmulab_task_companions(enum pmulab_scope scope, struct pmulab_conte
 	unsigned int n = 0;
 
 	local_irq_disable();
-	for_each_own_link(link) {
+	for_each_own_link(link)
+	{
 		struct pmulab_context *ctx = link->tally.ctx;
 		bool meets = scope == PMULAB_SCOPE_COMMAND ? ctx->scope == PMULAB_SCOPE_COMMAND :
 							     link->role == LINK_COUNTS;
@@ -220,10 +219,13 @@ unsigned int pmulab_task_companions(enum pmulab_scope scope, struct pmulab_conte
 	return n;
 }
 
+/* No one can tell when that task and its children are gone, so the gap is for good. */
 static void note_lost_task(struct pmulab_context *ctx, u32 gap)
 {
 	raw_spin_lock(&ctx->lock);
-	ctx->set->gaps |= gap;
+	ctx->outage |= gap;
+	if (ctx->running)
+		ctx->set->gaps |= gap;
 	raw_spin_unlock(&ctx->lock);
 }
 
@@ -248,30 +250,24 @@ static void inherit(const struct task_link *link, struct task_struct *child)
 		note_lost_task(ctx, PMULAB_GAP_NO_MEMORY);
 }
 
-static void task_forks(void *data, struct task_struct *parent, struct task_struct *child)
+void pmulab_task_forks(struct task_struct *child)
 {
 	struct task_link *link;
 	unsigned long flags;
 
-	if (child->mm && child->mm != parent->mm)
-		pmulab_grant_forget(child->mm);
-
 	local_irq_save(flags);
-	for_each_own_link(link)
-		inherit(link, child);
+	for_each_own_link(link) inherit(link, child);
 	local_irq_restore(flags);
 }
 
-static void task_execs(void *data, struct task_struct *task, pid_t old_pid,
-		       struct linux_binprm *bprm)
+void pmulab_task_execs(bool secret)
 {
-	/* Counts tell what a program does, so they stop where ptrace would. */
-	bool secret = bprm->secureexec || bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP;
 	struct task_link *link;
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_own_link(link) {
+	for_each_own_link(link)
+	{
 		if (is_followed(link) && !secret) {
 			if (link->role == LINK_AWAITS_EXEC) {
 				link->role = LINK_COUNTS;
@@ -287,37 +283,25 @@ static void task_execs(void *data, struct task_struct *task, pid_t old_pid,
 	local_irq_restore(flags);
 }
 
-static struct tracepoint *fork_point __ro_after_init, *exec_point __ro_after_init;
-
-static void __init find_tracepoints(struct tracepoint *point, void *unused)
+/* This precedes the moment when the task can be reaped; its last switch may not. */
+void pmulab_task_exits(void)
 {
-	if (!strcmp(point->name, "sched_process_fork"))
-		fork_point = point;
-	else if (!strcmp(point->name, "sched_process_exec"))
-		exec_point = point;
+	struct task_link *link;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	for_each_own_link(link)
+	{
+		task_departs(link);
+		drop_link(link);
+	}
+	local_irq_restore(flags);
 }
 
-/* These patch the kernel's text, which is too slow to do for each context. */
-int __init pmulab_task_init(void (*orphaned)(struct pmulab_context *ctx))
+void __init pmulab_task_init(void (*orphaned)(struct pmulab_context *ctx))
 {
-	int err;
-
 	context_orphaned = orphaned;
-	for_each_kernel_tracepoint(find_tracepoints, NULL);
-	if (!fork_point || !exec_point)
-		return -ENOENT;
-
-	err = tracepoint_probe_register(fork_point, task_forks, NULL);
-	if (err)
-		return err;
-	err = tracepoint_probe_register(exec_point, task_execs, NULL);
-	if (err) {
-		tracepoint_probe_unregister(fork_point, task_forks, NULL);
-		tracepoint_synchronize_unregister();
-		return err;
-	}
 	preempt_notifier_inc();
-	return 0;
 }
 
 /* With the machine stopped, no task is walking or changing its list. */
@@ -330,10 +314,6 @@ static int unlink_sleepers(void *unused)
 
 void pmulab_task_exit(void)
 {
-	tracepoint_probe_unregister(exec_point, task_execs, NULL);
-	tracepoint_probe_unregister(fork_point, task_forks, NULL);
-	tracepoint_synchronize_unregister();
-
 	if (!list_empty(&links))
 		stop_machine(unlink_sleepers, NULL, NULL);
 	/* A task that has just dropped its link may still be in our code. */

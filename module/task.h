@@ -14,8 +14,13 @@ enum link_role {
 struct task_link;
 
 /* @orphaned is called, in a worker, for a context whose last task is gone. */
-int pmulab_task_init(void (*orphaned)(struct pmulab_context *ctx));
+void pmulab_task_init(void (*orphaned)(struct pmulab_context *ctx));
 void pmulab_task_exit(void);
+
+/* What the calling task does. Commands do not follow it into a @secret program. */
+void pmulab_task_forks(struct task_struct *child);
+void pmulab_task_execs(bool secret);
+void pmulab_task_exits(void);
 
 /* Allocating apart from attaching leaves nothing to undo once a context counts. */
 struct task_link *pmulab_link_new(void);

@@ -29,15 +29,21 @@ static struct file *open_sysctl(void)
 	return file_open_root_mnt(procfs, SYSCTL, O_RDWR, 0);
 }
 
-static void pause_if_running(struct work_struct *work)
+static bool is_enabled(struct file *file)
 {
-	struct file *file = open_sysctl();
 	loff_t position = 0;
 	char digits[4];
 
+	return kernel_read(file, digits, sizeof(digits), &position) > 0 && digits[0] == '1';
+}
+
+static void pause_if_running(struct work_struct *work)
+{
+	struct file *file = open_sysctl();
+
 	if (IS_ERR(file))
 		return;
-	if (kernel_read(file, digits, sizeof(digits), &position) > 0 && digits[0] == '1')
+	if (is_enabled(file))
 		paused = set_sysctl(file, '0');
 	fput(file);
 }
@@ -49,7 +55,10 @@ static void restart(struct work_struct *work)
 	if (IS_ERR(file))
 		return;
 	/* Someone may have written 1 meanwhile, which starts nothing but reads as 1. */
-	paused = !(set_sysctl(file, '0') && set_sysctl(file, '1'));
+	if (is_enabled(file) && set_sysctl(file, '0'))
+		paused = true;
+	if (paused)
+		paused = !set_sysctl(file, '1');
 	fput(file);
 }
 
@@ -73,8 +82,6 @@ bool pmulab_watchdog_pause(void)
 /* The reservation must be free by now, or the watchdog fails without a word. */
 void pmulab_watchdog_resume(void)
 {
-	if (!paused)
-		return;
 	run_as_root(restart);
 	if (paused)
 		pr_warn("could not restart the NMI watchdog; write 1 to /proc/" SYSCTL "\n");

@@ -261,7 +261,7 @@ struct pmulab_totals {
 	__aligned_u64 total[PMULAB_MAX_EVENTS];
 };
 
-/* Why an event has missed running time. PMULAB_RESET clears them. */
+/* Why an event has missed running time. PMULAB_RESET clears all but the last two. */
 #define PMULAB_GAP_CORE_TYPE 0x01 /* it ran on a core type that lacks the event */
 #define PMULAB_GAP_FOREIGN 0x02 /* someone else wrote or took our registers */
 #define PMULAB_GAP_OFFLINE 0x04 /* the CPU or package went offline */

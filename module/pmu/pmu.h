@@ -141,6 +141,9 @@ int pmu_identify(struct pmu_unit *unit, struct pmu_family *family);
 bool pmu_reserve(void);
 void pmu_unreserve(void);
 
+/* addresses.c: what others' writes can hit */
+bool pmu_decode_msr(u32 msr, u64 *counter);
+
 /* image.c: from events to register values */
 struct pmu_image *pmu_build_image(const struct pmu_family *family, unsigned int type,
 				  const struct pmulab_event *events, unsigned int nr_events,
