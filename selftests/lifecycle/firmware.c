@@ -32,8 +32,10 @@ TEST_F(firmware, keeps_its_counters)
 {
 	for (uint64_t held = self->held; held; held &= held - 1) {
 		unsigned int counter = __builtin_ctzll(held);
-		struct pmulab_event event = device_event(counter, 0, PMULAB_USER);
-		struct pmulab_encoding limited = raw_encoding("limited", 0, PMULAB_BIT(counter), 0);
+		uint64_t config = counter < PMULAB_FIXED(0) ? CONFIG_INSTRUCTIONS : 0;
+		struct pmulab_event event = device_event(counter, config, PMULAB_USER);
+		struct pmulab_encoding limited = raw_encoding("limited", config,
+							      PMULAB_BIT(counter), 0);
 		struct pmulab_program request = device_request(PMULAB_SCOPE_THREAD, &event, 1);
 
 		EXPECT_EQ(-EBUSY, device_start(&request));
