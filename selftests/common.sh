@@ -17,7 +17,7 @@ HOST=${HOST-}
 prepare()
 {
 	# shellcheck disable=SC2046 # a word for each package
-	[ "$HOST" = 1 ] || need $(packages all "$1")
+	[ "$HOST" = 1 ] || need $(packages all guest "$1")
 }
 
 build()
@@ -31,8 +31,11 @@ on_host()
 	local root=() loaded='' status=0
 
 	[ "$EUID" = 0 ] || root=(sudo)
+	# Tests that disturb the machine load the module again.
+	if [ ! -d /sys/module/pmulab ] || [ "${DISTURB-}" = 1 ]; then
+		build module >&2 || die "the module does not build"
+	fi
 	if [ ! -d /sys/module/pmulab ]; then
-		build module >&2 || die "the module does not build: install this kernel's headers"
 		"${root[@]}" insmod pmulab.ko ||
 			die "the module does not load: see dmesg, and docs/install.md on signing"
 		loaded=1
