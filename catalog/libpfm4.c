@@ -5,15 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The second needs the first. */
+/* The order matters: Intel's needs the first, and AMD's macros would spoil it. */
 #include "pfmlib_priv.h"
 
 #include "pfmlib_intel_x86_priv.h"
 
+#include "pfmlib_amd64_priv.h"
+
 #include "events/rules.h"
 #include "generate.h"
 
-#define SELECT_CONTROL_BITS 0x530000ULL
 #define UNCORE_CLOCK 0xff
 
 struct source {
@@ -103,33 +104,31 @@ static void describe_intel_umask(const intel_x86_entry_t *entry, const char *nam
 	}
 }
 
-/* Zen's events have one group each, so it is enough to ask whether a second unit mask is taken. */
-static void describe_amd_umask(const pfm_event_info_t *info, const char *name,
+static void describe_amd_umask(const amd64_entry_t *entry, const char *name,
 			       struct draft_event *event)
 {
-	for (int a = 0; a < info->nattrs; a++) {
-		pfm_event_attr_info_t attr = { .size = sizeof(attr) };
-		char pair[PMULAB_MAX_NAME + 1];
-		struct draft_event both;
+	const amd64_umask_t *end = entry->umasks + entry->numasks, *umask = entry->umasks;
 
-		if (pfm_get_event_attr_info(info->idx, a, PFM_OS_NONE, &attr) != PFM_SUCCESS ||
-		    attr.type != PFM_ATTR_UMASK || !strcmp(attr.name, name))
-			continue;
-		snprintf(pair, sizeof(pair), "%s:%s", event->name, attr.name);
-		if (encode(pair, &both, NULL) == PFM_SUCCESS)
-			event->needs.flags |= NEEDS_COMBINES;
-	}
+	while (umask < end && strcmp(umask->uname, name))
+		umask++;
+	if (umask == end)
+		return;
+	if (!(umask->uflags & AMD64_FL_NCOMBO))
+		event->needs.flags |= NEEDS_COMBINES;
+	for (const amd64_umask_t *other = entry->umasks; entry->ngrp > 1 && other < end; other++)
+		if (other->grpid == umask->grpid)
+			event->needs.field |= umask_config(other->ucode);
 }
 
 static void describe_umask(const struct source *s, const pfm_event_info_t *info, const char *umask,
 			   struct draft_event *event)
 {
-	const intel_x86_entry_t *entries = s->pmu->pe;
+	int i = info->idx & PFMLIB_PMU_PIDX_MASK;
 
 	if (s->model->layout == LAYOUT_AMD)
-		describe_amd_umask(info, umask, event);
+		describe_amd_umask((const amd64_entry_t *)s->pmu->pe + i, umask, event);
 	else
-		describe_intel_umask(&entries[info->idx & PFMLIB_PMU_PIDX_MASK], umask, event);
+		describe_intel_umask((const intel_x86_entry_t *)s->pmu->pe + i, umask, event);
 }
 
 static bool agree(const struct source *s, const struct draft_event *ours,
@@ -181,8 +180,8 @@ static bool is_credible(const struct source *s, const struct draft_event *event)
 	if (s->model->layout == LAYOUT_INTEL && !(event->config & PMULAB_CONFIG_EVENT))
 		return pmulab_pseudo_counter(umask) & s->table->hardware.counters &&
 		       (umask == 3 || umask >= 0x80 || (colon && !strcmp(colon, ":SLOTS")));
-	pmulab_apply_rules(s->table->rules, s->table->nr_rules, s->model->layout, event->config,
-			   &needs);
+	pmulab_apply_rules(s->table->rules, s->table->nr_rules,
+			   config_event(event->config, s->model->layout), umask, &needs);
 	return !(event->config >> 48) && (!event->extra || needs.extra_register);
 }
 

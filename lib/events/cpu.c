@@ -73,17 +73,22 @@ static bool choose_model(struct pmulab_cpu *cpu, const char *name)
 	return cpu->model;
 }
 
-static int choose_model_by_id(struct pmulab_cpu *cpu, const struct cpu_id *id)
+const char *pmulab_format_cpu_id(const struct cpu_id *id, char text[CPU_ID_SIZE])
+{
+	snprintf(text, CPU_ID_SIZE, id->steppings == ALL_STEPPINGS ? "%s-%u-%X" : "%s-%u-%X-%X",
+		 id->vendor, id->family, id->first_model, __builtin_ctz(id->steppings));
+	return text;
+}
+
+static int choose_model_by_id(struct pmulab_cpu *cpu)
 {
 	static const char vendors[][2][16] = {
 		{ "GenuineIntel", "intel" },
 		{ "AuthenticAMD", "amd" },
 		{ "HygonGenuine", "amd" },
 	};
-
-	snprintf(cpu->id, sizeof(cpu->id),
-		 id->steppings == ALL_STEPPINGS ? "%s-%u-%X" : "%s-%u-%X-%X", id->vendor,
-		 id->family, id->first_model, __builtin_ctz(id->steppings));
+	const struct cpu_id *id = &cpu->id;
+	char text[CPU_ID_SIZE];
 
 	for (unsigned int i = 0; i < cpu->nr_catalogs; i++) {
 		const struct id_entry *entry = pmulab_image_id(cpu->catalogs[i], id);
@@ -91,7 +96,7 @@ static int choose_model_by_id(struct pmulab_cpu *cpu, const struct cpu_id *id)
 		if (entry && id->steppings & ~entry->id.steppings)
 			return pmulab_fail(
 				EINVAL, "%s is more than one model; add the stepping, as in %s-4",
-				cpu->id, cpu->id);
+				pmulab_format_cpu_id(id, text), text);
 		if (entry && choose_model(cpu, entry->model))
 			return 0;
 	}
@@ -101,7 +106,7 @@ static int choose_model_by_id(struct pmulab_cpu *cpu, const struct cpu_id *id)
 		    choose_model(cpu, vendors[i][1]))
 			return 0;
 	return pmulab_fail(ENODEV, "no events are known for %s: it is not Intel's or AMD's",
-			   cpu->id);
+			   pmulab_format_cpu_id(id, text));
 }
 
 /* A hybrid model may be sold, or booted, with one kind of core. The module calls it the main one. */
@@ -123,13 +128,14 @@ static uint64_t present_counters(const struct hardware *hardware, unsigned int l
 }
 
 /* @last_leaf is 0 for another machine's CPU. */
-static void choose_tables(struct pmulab_cpu *cpu, const struct cpu_id *id, unsigned int last_leaf)
+static void choose_tables(struct pmulab_cpu *cpu, unsigned int last_leaf)
 {
 	for (unsigned int t = 0; t < NR_TABLES; t++) {
 		const struct table *table = image_table(cpu->image, cpu->model, t);
 
-		if (table && (!id || !table->hardware.only_model || t == PMULAB_CORE_MAIN ||
-			      table->hardware.only_model == id->first_model))
+		if (table &&
+		    (!cpu->id.steppings || !table->hardware.only_model || t == PMULAB_CORE_MAIN ||
+		     table->hardware.only_model == cpu->id.first_model))
 			cpu->table[t] = table;
 	}
 
@@ -154,50 +160,58 @@ static void choose_tables(struct pmulab_cpu *cpu, const struct cpu_id *id, unsig
 static int identify(struct pmulab_cpu *cpu, const char *model)
 {
 	unsigned int last_leaf = 0;
-	struct cpu_id id;
 	int err;
 
 	cpu->is_here = !model;
-	if (cpu->is_here) {
-		last_leaf = identify_this_cpu(&id);
-	} else if (!pmulab_parse_cpu_id(model, &id)) {
-		if (!choose_model(cpu, model))
-			return pmulab_fail_unknown_model(cpu, model);
-		choose_tables(cpu, NULL, 0);
-		return 0;
-	}
-	err = choose_model_by_id(cpu, &id);
+	if (cpu->is_here)
+		last_leaf = identify_this_cpu(&cpu->id);
+	if (cpu->is_here || pmulab_parse_cpu_id(model, &cpu->id))
+		err = choose_model_by_id(cpu);
+	else
+		err = choose_model(cpu, model) ? 0 : pmulab_fail_unknown_model(cpu, model);
 	if (!err)
-		choose_tables(cpu, &id, last_leaf);
+		choose_tables(cpu, last_leaf);
 	return err;
+}
+
+int pmulab_cpu_init(struct pmulab_cpu *cpu, const char *model)
+{
+	int err;
+
+	*cpu = (struct pmulab_cpu){};
+	err = open_catalogs(cpu) ?: identify(cpu, model);
+	if (err)
+		pmulab_cpu_release(cpu);
+	return err;
+}
+
+void pmulab_cpu_release(struct pmulab_cpu *cpu)
+{
+	for (unsigned int i = 0; i < cpu->nr_catalogs; i++)
+		if (cpu->catalogs[i] != &pmulab_builtin_image)
+			pmulab_unmap_image(cpu->catalogs[i]);
+	free(cpu->listing);
 }
 
 struct pmulab_cpu *pmulab_cpu_open(const char *model)
 {
-	struct pmulab_cpu *cpu = calloc(1, sizeof(*cpu));
-	int err;
+	struct pmulab_cpu *cpu = malloc(sizeof(*cpu));
+	int err = cpu ? pmulab_cpu_init(cpu, model) : pmulab_fail(ENOMEM, "out of memory");
 
-	if (!cpu) {
-		pmulab_fail(ENOMEM, "out of memory");
-		return NULL;
-	}
-	err = open_catalogs(cpu) ?: identify(cpu, model);
-	if (err) {
-		pmulab_cpu_close(cpu);
+	if (err || !cpu) {
+		free(cpu);
 		errno = -err;
 		return NULL;
 	}
+	if (cpu->id.steppings)
+		pmulab_format_cpu_id(&cpu->id, cpu->id_text);
 	return cpu;
 }
 
 void pmulab_cpu_close(struct pmulab_cpu *cpu)
 {
-	if (!cpu)
-		return;
-	for (unsigned int i = 0; i < cpu->nr_catalogs; i++)
-		if (cpu->catalogs[i] != &pmulab_builtin_image)
-			pmulab_unmap_image(cpu->catalogs[i]);
-	free(cpu->listing);
+	if (cpu)
+		pmulab_cpu_release(cpu);
 	free(cpu);
 }
 
@@ -208,7 +222,7 @@ const char *pmulab_cpu_name(const struct pmulab_cpu *cpu)
 
 const char *pmulab_cpu_id(const struct pmulab_cpu *cpu)
 {
-	return cpu->id;
+	return cpu->id_text;
 }
 
 unsigned int pmulab_cpu_core_types(const struct pmulab_cpu *cpu)

@@ -7,6 +7,8 @@
 /* The user's, the system's and the built-in one */
 #define MAX_CATALOGS 3
 
+#define CPU_ID_SIZE 32
+
 /**
  * struct pmulab_cpu - a model, as far as one CPU has it
  * @image: the catalog that has the model
@@ -16,7 +18,8 @@
  * @core_types: a bit for each of them
  * @is_here: it is this machine's
  * @is_unknown: the tables lack it, so it has its vendor's generic names alone
- * @id: for people
+ * @id: all zero if it was opened by name
+ * @id_text: the same for people
  * @catalogs: all that there are, in the order in which they are searched
  * @nr_catalogs: how many
  * @listing: its names in order, made when they are first asked for
@@ -29,11 +32,23 @@ struct pmulab_cpu {
 	unsigned int core_types;
 	bool is_here;
 	bool is_unknown;
-	char id[32];
+	struct cpu_id id;
+	char id_text[CPU_ID_SIZE];
 	const struct image *catalogs[MAX_CATALOGS];
 	unsigned int nr_catalogs;
 	struct listing *listing;
 };
+
+/* As pmulab_cpu_open() and pmulab_cpu_close(), but in the caller's memory and with no @id_text */
+int pmulab_cpu_init(struct pmulab_cpu *cpu, const char *model);
+void pmulab_cpu_release(struct pmulab_cpu *cpu);
+
+/* As "GenuineIntel-6-6A-6". Return @text. */
+const char *pmulab_format_cpu_id(const struct cpu_id *id, char text[CPU_ID_SIZE]);
+
+/* encode.c: for names that the CPU may well lack. It spends nothing on suggestions. */
+bool pmulab_try_encode(const struct pmulab_cpu *cpu, const char *name,
+		       struct pmulab_encoding *encoding);
 
 /* suggest.c: fail with what the user may have meant. */
 int pmulab_fail_unknown_event(const struct pmulab_cpu *cpu, struct word name);

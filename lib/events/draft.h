@@ -104,12 +104,17 @@ int pmulab_draft_inherit(struct draft *draft, struct draft_table *table,
 int pmulab_draft_add_id(struct draft *draft, const struct id_entry *entry);
 int pmulab_draft_add_pattern(struct draft *draft, const char *pattern, const char *model);
 
-/* pack.c and unpack.c. Free the image. Unpacked models replace those of the same name; ids are left to the caller. */
+/* pack.c: the caller frees the image. */
 int pmulab_pack(struct draft *draft, struct image **image);
+
+/* unpack.c: its models replace those of the same name; ids are left to the caller. */
 int pmulab_unpack(struct draft *draft, const struct image *image, bool keep);
 
-/* learn.c: rules that give a raw code the needs of the named events that have that code */
-int pmulab_learn_rules(struct draft *draft, const struct draft_table *table, enum layout layout,
-		       struct rule **rules);
+/*
+ * learn.c: what each code needs, by the driver's rules and the named events, in
+ * the order of &struct code. Return how many there are.
+ */
+int pmulab_learn_codes(struct draft *draft, const struct draft_table *table, enum layout layout,
+		       struct rule **codes);
 
 #endif

@@ -7,7 +7,9 @@
 #include "events/rules.h"
 #include "events/spelling.h"
 
-#define MAX_COLONS 32
+/* A failure that has no message yet, because a good one searches every model */
+#define NO_SUCH_NAME (-ENOKEY)
+
 #define POWER6_PMC(code) ((code) >> 20 & 7)
 #define IN_TX_CHECKPOINT_COUNTER 2
 
@@ -29,63 +31,72 @@ struct event {
 static size_t find_longest_name(const struct pmulab_cpu *cpu, const struct spelling *s,
 				const struct name_entry *found[NR_TABLES])
 {
-	struct {
-		uint32_t length, hash;
-	} prefixes[MAX_COLONS + 1];
-	const char *colon = s->name.text, *end = colon + s->name.length, *c = colon;
-	unsigned int n = 0;
-	uint32_t hash = 0;
+	struct word name = s->name;
 
-	for (; c < end && n <= MAX_COLONS; n++) {
-		colon = memchr(c + 1, ':', end - c - 1) ?: end;
-		for (; c < colon; c++)
-			hash = hash_step(hash, *c);
-		prefixes[n].length = c - s->name.text;
-		prefixes[n].hash = hash;
-	}
-	while (n--) {
-		struct word name = { s->name.text, prefixes[n].length };
+	while (name.length) {
+		uint32_t hash = pmulab_hash_name(name);
+		const char *colon;
 		bool any = false;
 
 		for (unsigned int tables = s->tables; tables; tables &= tables - 1) {
 			unsigned int t = __builtin_ctz(tables);
 
-			found[t] = pmulab_image_entry(cpu->image, cpu->table[t], name,
-						      prefixes[n].hash);
-			any |= found[t] != NULL;
+			found[t] = pmulab_image_entry(cpu->image, cpu->table[t], name, hash);
+			any |= !!found[t];
 		}
 		if (any)
-			return name.length;
+			break;
+		colon = memrchr(name.text, ':', name.length);
+		name.length = colon ? colon - name.text : 0;
 	}
-	return 0;
+	return name.length;
 }
 
-/* The entry for "EVENT:@umask", where EVENT begins the name that was typed */
-static const struct name_entry *find_unit_mask(const struct event *e, struct word umask)
-{
-	const char *typed = e->spelling.name.text;
-	size_t length = strcspn(typed, ":.");
+/**
+ * struct tail - the words after a name
+ * @name: the name before them
+ * @has_dot: it is in perf's form
+ * @has_modifier: one has been seen
+ * @closed: the fields whose unit mask combines with no other
+ * @stem: how much of it is the event's own name, without a unit mask
+ * @text: that and a colon, with room for a unit mask
+ */
+struct tail {
+	struct word name;
+	bool has_dot;
+	bool has_modifier;
+	uint64_t closed;
+	size_t stem;
 	char text[PMULAB_MAX_NAME + 1];
-	struct word name = { text, length + 1 + umask.length };
+};
 
-	if (name.length > PMULAB_MAX_NAME)
+static const struct name_entry *find_unit_mask(const struct event *e, struct tail *tail,
+					       struct word umask)
+{
+	struct word name = { tail->text, tail->stem + 1 + umask.length };
+
+	if (!e->entry)
 		return NULL;
-	memcpy(text, typed, length);
-	text[length] = ':';
-	memcpy(text + length + 1, umask.text, umask.length);
+	memcpy(tail->text + tail->stem + 1, umask.text, umask.length);
 	return pmulab_image_entry(e->cpu->image, e->table, name, pmulab_hash_name(name));
 }
 
-/* As in libpfm4, a field that no name chooses has the default that the highest named one implies. */
-static int add_unit_mask(struct event *e, const struct name_entry *entry, struct word umask)
+static uint64_t closed_fields(const struct needs *needs)
 {
-	const struct needs *needs = pmulab_image_needs(e->cpu->image, e->table, entry);
+	return needs->flags & NEEDS_COMBINES ? 0 : needs->field ?: ~0ULL;
+}
+
+/* As in libpfm4, a field that no name chooses has the default that the highest named one implies. */
+static int add_unit_mask(struct event *e, struct tail *tail, const struct name_entry *entry,
+			 struct word umask)
+{
+	const struct needs *needs = image_needs(e->cpu->image, e->table, entry->needs);
 	uint64_t ours = e->needs.field, theirs = needs->field, chosen = ours | theirs;
 	uint64_t *value = e->extra ? &e->extra : &e->config;
 	uint64_t added = e->extra ? entry->extra : entry->config, defaults;
-	bool other_field = ours && theirs && !(ours & theirs);
+	uint64_t closed = closed_fields(needs);
 
-	if (!(other_field || e->needs.flags & needs->flags & NEEDS_COMBINES) ||
+	if (tail->closed & (theirs ?: ~0ULL) || closed & (ours ?: ~0ULL) ||
 	    (e->config ^ entry->config) & ~(e->extra ? 0 : PMULAB_CONFIG_UMASK))
 		return pmulab_fail(
 			EINVAL,
@@ -94,81 +105,80 @@ static int add_unit_mask(struct event *e, const struct name_entry *entry, struct
 	defaults = !chosen ? *value | added : ours >= theirs ? *value : added;
 	*value = (*value & ours) | (added & theirs) | (defaults & ~chosen);
 	e->needs.field = chosen;
-	e->needs.flags |= needs->flags & NEEDS_COMBINES;
+	tail->closed |= closed;
 	return 0;
 }
 
-static void apply_rules(const struct event *e, struct needs *needs)
+static struct needs needs_of_code(const struct event *e)
 {
-	const struct span *rules[] = { &e->table->driver_rules, &e->table->learned_rules };
+	const struct needs *needs = pmulab_image_code(e->cpu->image, e->table,
+						      config_event(e->config, e->spelling.layout),
+						      config_umask(e->config));
 
-	*needs = (struct needs){ .counters = general_counters(&e->table->hardware) };
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
-		pmulab_apply_rules(image_at(e->cpu->image, rules[i]->offset), rules[i]->count,
-				   e->spelling.layout, e->config, needs);
+	return needs ? *needs : (struct needs){ .counters = general_counters(&e->table->hardware) };
 }
 
 /*
  * ANY, EDGE, E and I are unit masks as well as modifiers. After libpfm4's form
- * of a name they are unit masks, where the event has them. After perf's, with
- * its dot, they are modifiers.
+ * of a name they are unit masks where the event has them, except for the small
+ * letters in "c=2:i". After perf's form, with its dot, they are modifiers.
  */
-static bool unit_mask_comes_first(const struct event *e, struct word name, struct word word)
+static bool unit_mask_comes_first(const struct tail *tail, struct word word)
 {
-	if (!e->entry || memchr(name.text, '.', name.length) || memchr(word.text, '=', word.length))
-		return false;
-	return word.length > 2 || e->needs.field || e->needs.flags & NEEDS_COMBINES;
+	return !tail->has_dot && !(tail->has_modifier && word.length == 1 && word.text[0] >= 'a');
 }
 
 /* In "EVENT:WORD", where EVENT has a default unit mask, a long word is a mistyped one. */
-static bool is_mistyped_unit_mask(const struct event *e, struct word name, struct word word)
+static bool is_mistyped_unit_mask(const struct event *e, const struct tail *tail, struct word word)
 {
 	return e->entry && word.length > 2 && !memchr(word.text, '=', word.length) &&
 	       (e->entry->kind == PMULAB_KIND_ALIAS || e->entry->kind == PMULAB_KIND_NATIVE) &&
-	       strcspn(name.text, ":.") >= name.length;
+	       tail->stem == tail->name.length;
 }
 
-static int take_word(struct event *e, struct word name, struct word word)
+static int take_word(struct event *e, struct tail *tail, struct word word)
 {
 	struct spelling *s = &e->spelling;
-	const struct name_entry *umask = unit_mask_comes_first(e, name, word) ?
-						 find_unit_mask(e, word) :
+	const struct name_entry *umask = unit_mask_comes_first(tail, word) ?
+						 find_unit_mask(e, tail, word) :
 						 NULL;
 	int taken;
 
 	if (umask)
-		return add_unit_mask(e, umask, word);
-	if (word.length && word.text[0] == '0') {
-		struct needs needs;
-
-		apply_rules(e, &needs);
-		s->takes_response = needs.extra_register;
-	}
+		return add_unit_mask(e, tail, umask, word);
+	if (word.length && word.text[0] == '0')
+		s->takes_response = needs_of_code(e).extra_register;
 
 	/* EVENT:ANY, where there is no such unit mask, must not pass for AnyThread. */
-	if (word.length == 3 && word.text[0] == 'A' && is_mistyped_unit_mask(e, name, word))
-		return pmulab_fail_unknown_event(e->cpu, s->name);
+	if (word.length == 3 && word.text[0] == 'A' && is_mistyped_unit_mask(e, tail, word))
+		return NO_SUCH_NAME;
 	taken = pmulab_parse_modifier(s, word);
+	tail->has_modifier |= taken;
 	if (taken)
 		return taken < 0 ? taken : 0;
 
-	umask = e->entry ? find_unit_mask(e, word) : NULL;
+	umask = find_unit_mask(e, tail, word);
 	if (umask)
-		return add_unit_mask(e, umask, word);
-	if (is_mistyped_unit_mask(e, name, word))
-		return pmulab_fail_unknown_event(e->cpu, s->name);
-	return pmulab_fail_modifier(s, word);
+		return add_unit_mask(e, tail, umask, word);
+	return is_mistyped_unit_mask(e, tail, word) ? NO_SUCH_NAME : pmulab_fail_modifier(s, word);
 }
 
 /* Take the unit masks and modifiers that follow the first @length characters of the name. */
 static int parse_tail(struct event *e, size_t length)
 {
-	struct word all = e->spelling.name, name = { all.text, length };
+	struct word all = e->spelling.name;
 	struct word rest = { all.text + length + 1, all.length - length - 1 };
+	struct tail tail;
 	int err = 0;
 
+	tail.name = (struct word){ all.text, length };
+	tail.has_dot = memchr(all.text, '.', length);
+	tail.has_modifier = false;
+	tail.closed = closed_fields(&e->needs);
+	tail.stem = strcspn(all.text, ":.");
+	*(char *)mempcpy(tail.text, all.text, tail.stem) = ':';
 	while (!err && rest.text)
-		err = take_word(e, name, pmulab_next_word(&rest, ':'));
+		err = take_word(e, &tail, pmulab_next_word(&rest, ':'));
 	return err;
 }
 
@@ -194,7 +204,7 @@ static int take_entry(struct event *e)
 				   image_string(image, entry->text));
 	e->config = entry->config;
 	e->extra = entry->extra;
-	e->needs = *pmulab_image_needs(image, e->table, entry);
+	e->needs = *image_needs(image, e->table, entry->needs);
 	return 0;
 }
 
@@ -221,7 +231,7 @@ static void find_needs(struct event *e)
 		e->needs = (struct needs){ .counters =
 						   pmulab_pseudo_counter(config_umask(e->config)) };
 	} else if (!same || !e->needs.counters) {
-		apply_rules(e, &e->needs);
+		e->needs = needs_of_code(e);
 		if (e->needs.nr_extra_choices && e->extra & e->needs.field) {
 			e->config = (e->config & ~0xffffULL) | e->needs.extra_code[0];
 			e->needs.nr_extra_choices = 0;
@@ -236,11 +246,13 @@ static void add_twin(struct event *e)
 	uint64_t plain = e->config & ~PMULAB_CONFIG_ANY_THREAD;
 	const struct hardware *hardware = &e->table->hardware;
 
+	if (!plain || plain > UINT16_MAX)
+		return;
 	for (unsigned int fixed = (hardware->counters & PMULAB_FIXED_MASK) >> PMULAB_FIXED(0);
 	     fixed; fixed &= fixed - 1) {
 		unsigned int i = __builtin_ctz(fixed);
 
-		if (!plain || hardware->twin[i] != plain)
+		if (hardware->twin[i] != plain)
 			continue;
 		e->needs.counters |= PMULAB_BIT(PMULAB_FIXED(i));
 		if (e->entry && !(e->needs.flags & PMULAB_LISTED_FIXED) &&
@@ -323,43 +335,38 @@ static int fail_not_an_event(const struct pmulab_cpu *cpu, const struct spelling
 	return pmulab_fail_unknown_event(cpu, s->name);
 }
 
-int pmulab_encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_encoding *encoding)
+static int encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_encoding *encoding,
+		  struct spelling *s)
 {
 	const struct name_entry *found[NR_TABLES] = {};
-	bool named = false, encoded = false;
-	struct spelling s;
-	size_t length = 0;
+	bool named, encoded = false;
+	size_t length;
 	int err;
 
 	*encoding = (struct pmulab_encoding){ .name = name };
-	err = pmulab_parse_spelling(cpu, name, &s);
+	err = pmulab_parse_spelling(cpu, name, s);
 	if (err)
 		return err;
-	if (s.name.text) {
-		length = find_longest_name(cpu, &s, found);
-		named = length;
-	}
-	if (s.name.text && !named) {
-		struct word rest = s.name, code = pmulab_next_word(&rest, ':');
+	length = find_longest_name(cpu, s, found);
+	named = length;
+	if (s->name.text && !named) {
+		struct word rest = s->name, code = pmulab_next_word(&rest, ':');
 
-		err = pmulab_parse_raw_code(&s, code) ?: fail_not_an_event(cpu, &s);
+		err = pmulab_parse_raw_code(s, code) ?: NO_SUCH_NAME;
 		if (err < 0)
 			return err;
 		length = code.length;
 	}
 
 	/* The uncore comes last, and only if no core has the event. */
-	for (unsigned int tables = s.tables; tables; tables &= tables - 1) {
+	for (unsigned int tables = s->tables; tables; tables &= tables - 1) {
 		unsigned int t = __builtin_ctz(tables);
 		struct event e;
 
 		if ((named && !found[t]) ||
-		    (t == TABLE_UNCORE && s.tables != tables && (encoded || !named)))
+		    (t == TABLE_UNCORE && s->tables != tables && (encoded || !named)))
 			continue;
-		e = (struct event){ .cpu = cpu,
-				    .table = cpu->table[t],
-				    .entry = found[t],
-				    .spelling = s };
+		e = (struct event){ cpu, cpu->table[t], found[t], *s, 0, 0, {} };
 		err = encode_table(&e, length, t, encoding);
 		if (err < 0)
 			return err;
@@ -369,6 +376,22 @@ int pmulab_encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_
 		return pmulab_fail(ENOENT, "'%s': no counter of %s counts this event", name,
 				   cpu->model->name);
 	return 0;
+}
+
+int pmulab_encode(const struct pmulab_cpu *cpu, const char *name, struct pmulab_encoding *encoding)
+{
+	struct spelling s;
+	int err = encode(cpu, name, encoding, &s);
+
+	return err == NO_SUCH_NAME ? fail_not_an_event(cpu, &s) : err;
+}
+
+bool pmulab_try_encode(const struct pmulab_cpu *cpu, const char *name,
+		       struct pmulab_encoding *encoding)
+{
+	struct spelling s;
+
+	return !encode(cpu, name, encoding, &s);
 }
 
 struct pmulab_form pmulab_listed_form(const struct pmulab_encoding *encoding,

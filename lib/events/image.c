@@ -31,7 +31,7 @@ static bool table_is_sound(const struct image *image, uint32_t offset)
 	       within(image, table->slots, sizeof(uint16_t)) &&
 	       within(image, table->needs, sizeof(struct needs)) &&
 	       within(image, table->driver_rules, sizeof(struct rule)) &&
-	       within(image, table->learned_rules, sizeof(struct rule)) &&
+	       within(image, table->codes, sizeof(struct code)) &&
 	       within(image, table->metrics, sizeof(struct metric));
 }
 
@@ -75,8 +75,7 @@ static int check_image(const struct image *image, size_t size, const char *path)
 			path, image->version, IMAGE_VERSION);
 	if (image->size != size || *(const char *)image_at(image, size - 1) ||
 	    !within(image, image->ids, sizeof(struct id_entry)) ||
-	    !within(image, image->models, sizeof(struct model)) ||
-	    !within(image, image->strings, 1))
+	    !within(image, image->models, sizeof(struct model)))
 		return pmulab_fail(EINVAL, "%s is damaged; delete it and import again", path);
 	return 0;
 }
@@ -119,23 +118,22 @@ void pmulab_unmap_image(const struct image *image)
 bool pmulab_parse_cpu_id(const char *text, struct cpu_id *id)
 {
 	struct word rest = pmulab_word(text), vendor = pmulab_next_word(&rest, '-');
-	uint64_t family, model, stepping;
+	uint64_t family, model, stepping = 0;
 
-	*id = (struct cpu_id){ .steppings = ALL_STEPPINGS };
 	if (vendor.length != 12 || !rest.text ||
 	    !pmulab_parse_number(pmulab_next_word(&rest, '-'), 10, &family) || !rest.text ||
 	    !pmulab_parse_number(pmulab_next_word(&rest, '-'), 16, &model) || family > 0xf + 0xff ||
 	    model > 0xff)
 		return false;
-	if (rest.text) {
-		if (!pmulab_parse_number(rest, 16, &stepping) || stepping > 0xf)
-			return false;
-		id->steppings = 1U << stepping;
-	}
+	if (rest.text && (!pmulab_parse_number(rest, 16, &stepping) || stepping > 0xf))
+		return false;
+	*id = (struct cpu_id){
+		.family = family,
+		.first_model = model,
+		.last_model = model,
+		.steppings = rest.text ? 1U << stepping : ALL_STEPPINGS,
+	};
 	memcpy(id->vendor, vendor.text, vendor.length);
-	id->family = family;
-	id->first_model = model;
-	id->last_model = model;
 	return true;
 }
 
@@ -157,32 +155,33 @@ const struct name_entry *pmulab_image_entry(const struct image *image, const str
 {
 	const struct name_entry *entries = image_at(image, table->entries.offset);
 	const uint16_t *slots = image_at(image, table->slots.offset);
+	uint32_t mask = slot_index_mask(table->entries.count);
 
-	/* Probes do not wrap round: the table has room for them past its nominal end. */
-	for (uint32_t i = hash_slot(hash, 2 * table->entries.count); i < table->slots.count; i++) {
-		uint32_t index = slots[i] - 1U;
-		const char *candidate;
+	for (uint32_t i = first_slot(hash, table->entries.count); i < table->slots.count; i++) {
+		uint32_t index = (slots[i] & mask) - 1;
 
 		if (index >= table->entries.count)
 			break;
-		candidate = image_string(image, entries[index].name);
-
-		/* Names share long beginnings, so try the length first. */
-		if (strlen(candidate) == name.length &&
-		    (!memcmp(candidate, name.text, name.length) ||
-		     pmulab_same_name(name, candidate)))
+		if (!(uint16_t)((slots[i] ^ hash) & ~mask) &&
+		    pmulab_same_name(name, image_string(image, entries[index].name)))
 			return &entries[index];
 	}
 	return NULL;
 }
 
-const struct needs *pmulab_image_needs(const struct image *image, const struct table *table,
-				       const struct name_entry *entry)
+const struct needs *pmulab_image_code(const struct image *image, const struct table *table,
+				      unsigned int event, unsigned int umask)
 {
-	const struct needs *needs = image_at(image, table->needs.offset);
-	static const struct needs none;
+	const struct code *code = image_at(image, table->codes.offset);
+	const struct code *end = code + table->codes.count;
 
-	return entry->needs < table->needs.count ? &needs[entry->needs] : &none;
+	for (size_t n = table->codes.count; n > 1; n -= n / 2)
+		if (code[n / 2].event < event)
+			code += n / 2;
+	for (; code < end && code->event <= event; code++)
+		if (code->event == event && (code->umask == (int)umask || code->umask == ANY_UMASK))
+			return image_needs(image, table, code->needs);
+	return NULL;
 }
 
 void pmulab_image_metric(const struct image *image, const struct metric *metric,
@@ -220,24 +219,26 @@ bool pmulab_user_catalog(char *path, size_t size)
 	return false;
 }
 
+static const union chunk table_names[NR_TABLES] = {
+	[PMULAB_CORE_MAIN].text = "cpu_core",
+	[PMULAB_CORE_ATOM].text = "cpu_atom",
+	[PMULAB_CORE_LOWPOWER].text = "cpu_lowpower",
+	[TABLE_UNCORE].text = "uncore",
+};
+
 const char *pmulab_table_name(unsigned int t)
 {
-	static const char names[NR_TABLES][16] = {
-		[PMULAB_CORE_MAIN] = "cpu_core",
-		[PMULAB_CORE_ATOM] = "cpu_atom",
-		[PMULAB_CORE_LOWPOWER] = "cpu_lowpower",
-		[TABLE_UNCORE] = "uncore",
-	};
-
-	return t < NR_TABLES && names[t][0] ? names[t] : NULL;
+	return t < NR_TABLES && table_names[t].text[0] ? table_names[t].text : NULL;
 }
 
 int pmulab_table_named(struct word name)
 {
-	if (pmulab_same_name(name, "cpu"))
+	union chunk typed = fold_chunk(chunk_of(name.text, name.length));
+
+	if (same_chunk(&typed, &(union chunk){ .text = "cpu" }))
 		return PMULAB_CORE_MAIN;
-	for (int t = 0; t < NR_TABLES; t++)
-		if (pmulab_table_name(t) && pmulab_same_name(name, pmulab_table_name(t)))
+	for (int t = 0; name.length && t < NR_TABLES; t++)
+		if (same_chunk(&typed, &table_names[t]))
 			return t;
 	return -1;
 }

@@ -4,7 +4,8 @@
  * needs no parsing and no relocation. The built-in catalog and imported files
  * have this one layout, which is the same for 32-bit and 64-bit programs.
  *
- * Each model's records stand together. Strings are shared, and come last.
+ * What every process reads comes first: the ids, the models and the generic
+ * names. Each model's records follow, with the strings that no earlier one has.
  */
 #ifndef PMULAB_EVENTS_IMAGE_H
 #define PMULAB_EVENTS_IMAGE_H
@@ -71,6 +72,13 @@ struct rule {
 
 #define MAX_NEEDS 2048
 
+/* What the rules come to for one event code and umask */
+struct code {
+	uint16_t event;
+	uint16_t needs;
+	int32_t umask;
+};
+
 /* @text is an event's description, a preset's formula or the reason for a refusal. */
 struct name_entry {
 	uint64_t extra;
@@ -112,10 +120,10 @@ struct hardware {
 struct table {
 	struct hardware hardware;
 	struct span entries; /* sorted by name */
-	struct span slots; /* a hash table of uint16_t: an entry's index + 1 */
+	struct span slots; /* a hash table of uint16_t */
 	struct span needs;
-	struct span driver_rules; /* from Linux's driver */
-	struct span learned_rules; /* from the entries */
+	struct span codes; /* sorted, with ANY_UMASK last of each event's */
+	struct span driver_rules; /* from Linux's driver, for imports to build on */
 	struct span metrics; /* sorted by name */
 };
 
@@ -158,7 +166,6 @@ struct image {
 	uint32_t size;
 	struct span ids; /* the first that matches wins */
 	struct span models;
-	struct span strings;
 };
 
 static inline const void *image_at(const struct image *image, uint32_t offset)
@@ -166,15 +173,37 @@ static inline const void *image_at(const struct image *image, uint32_t offset)
 	return (const char *)image + offset;
 }
 
-static inline const char *image_string(const struct image *image, uint32_t string)
+/* The last byte of an image is a NUL, so no string runs past it. */
+static inline const char *image_string(const struct image *image, uint32_t offset)
 {
-	return string < image->strings.count ? image_at(image, image->strings.offset + string) : "";
+	return offset && offset < image->size ? image_at(image, offset) : "";
 }
 
 static inline const struct table *image_table(const struct image *image, const struct model *model,
 					      unsigned int t)
 {
 	return model->table[t] ? image_at(image, model->table[t]) : NULL;
+}
+
+static inline const struct needs *image_needs(const struct image *image, const struct table *table,
+					      unsigned int i)
+{
+	const struct needs *needs = image_at(image, table->needs.offset);
+	static const struct needs none;
+
+	return i < table->needs.count ? &needs[i] : &none;
+}
+
+/* Probes do not wrap round: the table has room for them past its nominal end. */
+static inline uint32_t first_slot(uint32_t hash, uint32_t nr_entries)
+{
+	return (uint64_t)hash * (2 * nr_entries) >> 32;
+}
+
+/* These bits of a slot have an entry's index + 1, and the others are those of its hash. */
+static inline uint32_t slot_index_mask(uint32_t nr_entries)
+{
+	return UINT32_MAX >> __builtin_clz(nr_entries | 1);
 }
 
 /* builtin.c */
@@ -196,8 +225,9 @@ const struct id_entry *pmulab_image_id(const struct image *image, const struct c
 
 const struct name_entry *pmulab_image_entry(const struct image *image, const struct table *table,
 					    struct word name, uint32_t hash);
-const struct needs *pmulab_image_needs(const struct image *image, const struct table *table,
-				       const struct name_entry *entry);
+/* What an event with no counters of its own needs; NULL if any general counter will do */
+const struct needs *pmulab_image_code(const struct image *image, const struct table *table,
+				      unsigned int event, unsigned int umask);
 void pmulab_image_metric(const struct image *image, const struct metric *metric,
 			 struct pmulab_metric_info *info);
 

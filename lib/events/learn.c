@@ -17,7 +17,6 @@ struct lesson {
 
 struct learner {
 	const struct draft_table *table;
-	enum layout layout;
 	struct rule *rules;
 	unsigned int nr_rules;
 };
@@ -36,12 +35,11 @@ static int by_code(const void *first, const void *second)
 	return pmulab_compare_names(a->from->name, b->from->name);
 }
 
-static struct needs driver_needs(const struct learner *l, unsigned int event, unsigned int umask)
+static struct needs driver_needs(const struct learner *l, unsigned int event, int umask)
 {
 	struct needs needs = { .counters = general_counters(&l->table->hardware) };
 
-	pmulab_apply_rules(l->table->rules, l->table->nr_rules, l->layout,
-			   event_config(event) | umask_config(umask), &needs);
+	pmulab_apply_rules(l->table->rules, l->table->nr_rules, event, umask, &needs);
 	return needs;
 }
 
@@ -99,7 +97,7 @@ static unsigned int learn_event(struct learner *l, const struct lesson *lessons,
 	for (end = 0; end < n && lessons[end].event == lessons->event; end++)
 		if (!(lessons[end].from->needs.flags & PMULAB_NEEDS_PEBS))
 			shared = narrow(shared, lessons[end].from->needs.counters);
-	if (!(driver_needs(l, lessons->event, 0xffff).counters & ~shared))
+	if (!(driver_needs(l, lessons->event, ANY_UMASK).counters & ~shared))
 		shared = 0;
 
 	for (unsigned int i = 0; i < end;)
@@ -109,20 +107,19 @@ static unsigned int learn_event(struct learner *l, const struct lesson *lessons,
 	return end;
 }
 
-int pmulab_learn_rules(struct draft *draft, const struct draft_table *table, enum layout layout,
-		       struct rule **rules)
+static int learn_rules(struct draft *draft, struct learner *l, enum layout layout)
 {
-	size_t most = table->events.n;
+	const struct list *events = &l->table->events;
+	size_t most = events->n;
 	struct lesson *lessons = pmulab_draft_copy(draft, NULL, most * sizeof(*lessons));
-	struct learner l = { .table = table, .layout = layout };
 	unsigned int n = 0;
 
-	l.rules = pmulab_draft_copy(draft, NULL,
-				    most * (PMULAB_MAX_EXTRA_CHOICES + 1) * sizeof(*l.rules));
-	if (!lessons || !l.rules)
+	l->rules = pmulab_draft_copy(draft, NULL,
+				     most * (PMULAB_MAX_EXTRA_CHOICES + 1) * sizeof(*l->rules));
+	if (!lessons || !l->rules)
 		return -ENOMEM;
-	for (unsigned int i = 0; i < table->events.n; i++) {
-		const struct draft_event *event = table->events.item[i];
+	for (unsigned int i = 0; i < events->n; i++) {
+		const struct draft_event *event = events->item[i];
 
 		if (event->kind == PMULAB_KIND_NATIVE &&
 		    event->needs.counters & PMULAB_GENERAL_MASK)
@@ -131,7 +128,56 @@ int pmulab_learn_rules(struct draft *draft, const struct draft_table *table, enu
 	}
 	qsort(lessons, n, sizeof(*lessons), by_code);
 	for (unsigned int i = 0; i < n;)
-		i += learn_event(&l, lessons + i, n - i);
-	*rules = l.rules;
-	return l.nr_rules;
+		i += learn_event(l, lessons + i, n - i);
+	return 0;
+}
+
+/* Write a rule for each event code that @rules cover, or with no @codes just count them. */
+static size_t spell_out(const struct rule *rules, unsigned int nr_rules, struct rule *codes)
+{
+	size_t n = 0;
+
+	for (const struct rule *rule = rules; rule < rules + nr_rules; rule++)
+		for (unsigned int event = rule->first_event; event <= rule->last_event;
+		     event++, n++)
+			if (codes)
+				codes[n] = (struct rule){ event, event, rule->umask, {} };
+	return n;
+}
+
+static int any_umask_last(const void *first, const void *second)
+{
+	const struct rule *a = first, *b = second;
+
+	return a->first_event - b->first_event ?: (a->umask < b->umask) - (a->umask > b->umask);
+}
+
+int pmulab_learn_codes(struct draft *draft, const struct draft_table *table, enum layout layout,
+		       struct rule **result)
+{
+	size_t nr_known = spell_out(table->rules, table->nr_rules, NULL), total, n = 0;
+	struct learner l = { .table = table };
+	struct rule *codes;
+
+	if (learn_rules(draft, &l, layout))
+		return -ENOMEM;
+	total = nr_known + l.nr_rules;
+	codes = pmulab_draft_copy(draft, NULL, total * sizeof(*codes));
+	if (!codes)
+		return -ENOMEM;
+	spell_out(table->rules, table->nr_rules, codes);
+	spell_out(l.rules, l.nr_rules, codes + nr_known);
+	qsort(codes, total, sizeof(*codes), any_umask_last);
+
+	for (size_t i = 0; i < total; i++) {
+		struct rule code = codes[i];
+
+		if (n && !any_umask_last(&codes[n - 1], &code))
+			continue;
+		code.needs = driver_needs(&l, code.first_event, code.umask);
+		pmulab_apply_rules(l.rules, l.nr_rules, code.first_event, code.umask, &code.needs);
+		codes[n++] = code;
+	}
+	*result = codes;
+	return n;
 }

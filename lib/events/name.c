@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
 #include "events/name.h"
+
+#define CHUNK sizeof(union chunk)
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
 
 const signed char pmulab_fold_shift[256] = {
 	['a' ... 'z'] = 'A' - 'a',
@@ -9,11 +10,6 @@ const signed char pmulab_fold_shift[256] = {
 	[':'] = '_' - ':',
 	['-'] = '_' - '-',
 };
-
-struct word pmulab_word(const char *text)
-{
-	return (struct word){ text, strlen(text) };
-}
 
 /* Names pasted from web pages come with no-break spaces, which take two bytes. */
 static size_t blank_length(const char *text, size_t length)
@@ -23,7 +19,7 @@ static size_t blank_length(const char *text, size_t length)
 	return memcmp(text, "\xc2\xa0", 2) ? 0 : 2;
 }
 
-struct word pmulab_trim(struct word word)
+struct word pmulab_trim_blanks(struct word word)
 {
 	size_t n = 1;
 
@@ -40,30 +36,51 @@ struct word pmulab_trim(struct word word)
 	return word;
 }
 
-struct word pmulab_next_word(struct word *rest, char separator)
+/* A long name's last chunk overlaps the one before, so that it is whole. */
+static size_t last_chunk(size_t length)
 {
-	const char *end = memchr(rest->text, separator, rest->length);
-	struct word word = { rest->text, end ? (size_t)(end - rest->text) : rest->length };
+	return length > CHUNK ? length - CHUNK : 0;
+}
 
-	*rest = end ? (struct word){ end + 1, rest->length - word.length - 1 } : (struct word){};
-	return word;
+/* Each separator ends in a hexadecimal digit above 9, so all such characters hash alike. */
+static uint64_t mix(uint64_t hash, union chunk c)
+{
+	c.byte |= ((c.byte & 0xf) > 9) | ('a' - 'A');
+	hash = (hash ^ c.half[0]) * GOLDEN_RATIO;
+	hash = ((hash << 32 | hash >> 32) ^ c.half[1]) * GOLDEN_RATIO;
+	return hash ^ hash >> 32;
 }
 
 uint32_t pmulab_hash_name(struct word name)
 {
-	uint32_t hash = 0;
+	size_t last = last_chunk(name.length);
+	uint64_t hash = name.length;
 
-	for (size_t i = 0; i < name.length; i++)
-		hash = hash_step(hash, name.text[i]);
-	return hash;
+	for (size_t i = 0; i < last; i += CHUNK)
+		hash = mix(hash, chunk_of(name.text + i, CHUNK));
+	return mix(hash, chunk_of(name.text + last, name.length)) * GOLDEN_RATIO >> 32;
+}
+
+static inline bool alike(const char *first, const char *second, size_t length)
+{
+	union chunk a = fold_chunk(chunk_of(first, length));
+	union chunk b = fold_chunk(chunk_of(second, length));
+
+	return same_chunk(&a, &b);
 }
 
 bool pmulab_same_name(struct word typed, const char *name)
 {
-	for (size_t i = 0; i < typed.length; i++)
-		if (fold(typed.text[i]) != fold(name[i]))
+	size_t last = last_chunk(typed.length);
+
+	if (strlen(name) != typed.length)
+		return false;
+	if (!typed.length || !memcmp(typed.text, name, typed.length))
+		return true;
+	for (size_t i = 0; i < last; i += CHUNK)
+		if (!alike(typed.text + i, name + i, CHUNK))
 			return false;
-	return !name[typed.length];
+	return alike(typed.text + last, name + last, typed.length);
 }
 
 int pmulab_compare_names(const char *a, const char *b)

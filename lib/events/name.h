@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -25,24 +26,66 @@ static inline unsigned char fold(char c)
 	return c + pmulab_fold_shift[(unsigned char)c];
 }
 
-/* Catalog files depend on the hash: changing it changes their version. */
-static inline uint32_t hash_step(uint32_t hash, char c)
+/* Up to 16 characters, with zeros after them */
+union chunk {
+	char text[16];
+	uint64_t half[2];
+	signed char byte __attribute__((vector_size(16)));
+};
+
+static inline union chunk chunk_of(const char *text, size_t length)
 {
-	return hash * 31 + fold(c);
+	union chunk c = {};
+
+	if (length >= sizeof(c))
+		memcpy(&c, text, sizeof(c));
+	else
+		memcpy(&c, text, length);
+	return c;
 }
 
-static inline uint32_t hash_slot(uint32_t hash, uint32_t nr_slots)
+/* To small letters and underscores */
+static inline union chunk fold_chunk(union chunk c)
 {
-	return (uint64_t)(hash * 0x9e3779b1U) * nr_slots >> 32;
+	c.byte |= (c.byte > 'A' - 1) & ('Z' + 1 > c.byte) & ('a' - 'A');
+	c.byte ^= ((c.byte == '.') | (c.byte == ':') | (c.byte == '-')) & (c.byte ^ '_');
+	return c;
 }
 
-struct word pmulab_word(const char *text);
-struct word pmulab_trim(struct word word);
+static inline bool same_chunk(const union chunk *a, const union chunk *b)
+{
+	return a->half[0] == b->half[0] && a->half[1] == b->half[1];
+}
+
+static inline struct word pmulab_word(const char *text)
+{
+	return (struct word){ text, strlen(text) };
+}
+
+struct word pmulab_trim_blanks(struct word word);
+
+static inline struct word pmulab_trim(struct word word)
+{
+	const signed char *text = (const signed char *)word.text;
+
+	if (!word.length || (text[0] > ' ' && text[word.length - 1] > ' '))
+		return word;
+	return pmulab_trim_blanks(word);
+}
 
 /* Take what comes before the first @separator off @rest, whose text is NULL after the last. */
-struct word pmulab_next_word(struct word *rest, char separator);
+static inline struct word pmulab_next_word(struct word *rest, char separator)
+{
+	const char *end = memchr(rest->text, separator, rest->length);
+	struct word word = { rest->text, end ? (size_t)(end - rest->text) : rest->length };
 
+	*rest = end ? (struct word){ end + 1, rest->length - word.length - 1 } : (struct word){};
+	return word;
+}
+
+/* Catalog files depend on the hash: changing it changes their version. */
 uint32_t pmulab_hash_name(struct word name);
+
 bool pmulab_same_name(struct word typed, const char *name);
 int pmulab_compare_names(const char *a, const char *b);
 

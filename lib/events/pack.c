@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "core/error.h"
 #include "events/draft.h"
@@ -14,9 +15,10 @@
 /* The first failure sticks in @err, and pmulab_pack() looks at the end. */
 struct packer {
 	struct draft *draft;
-	FILE *records;
-	FILE *strings;
+	FILE *out;
 	void *string_tree;
+	struct needs *needs; /* of the present table */
+	unsigned int nr_needs;
 	int err;
 };
 
@@ -41,13 +43,15 @@ static void *scratch(struct packer *p, const void *data, size_t size)
 
 static uint32_t put_string(struct packer *p, const char *text)
 {
-	struct string key = { text, 0 }, *new,
-		      **found = tfind(&key, &p->string_tree, compare_strings);
+	struct string key = { text, 0 }, *new, **found;
 
+	if (!*text)
+		return 0;
+	found = tfind(&key, &p->string_tree, compare_strings);
 	if (found)
 		return (*found)->offset;
-	key.offset = ftell(p->strings);
-	fwrite(text, 1, strlen(text) + 1, p->strings);
+	key.offset = ftell(p->out);
+	fwrite(text, 1, strlen(text) + 1, p->out);
 
 	/* Without the memory to remember it, a string is merely not shared. */
 	new = scratch(p, &key, sizeof(key));
@@ -58,12 +62,13 @@ static uint32_t put_string(struct packer *p, const char *text)
 
 static struct span put_array(struct packer *p, const void *items, size_t count, size_t size)
 {
-	struct span span = { ftell(p->records), count };
 	static const char padding[8];
+	struct span span = { .count = count };
 
-	if (count)
-		fwrite(items, size, count, p->records);
-	fwrite(padding, 1, -(count * size) % sizeof(padding), p->records);
+	fwrite(padding, 1, -ftell(p->out) & (sizeof(padding) - 1), p->out);
+	span.offset = ftell(p->out);
+	if (count && !p->err)
+		fwrite(items, size, count, p->out);
 	return span;
 }
 
@@ -74,48 +79,62 @@ static uint64_t extra_registers(const struct needs *needs)
 	return (PMULAB_BIT(needs->nr_extra_choices ?: 1) - 1) << needs->extra_register;
 }
 
+/* Return its index among the table's needs. */
+static unsigned int put_needs(struct packer *p, const struct needs *needs)
+{
+	for (unsigned int i = 0; i < p->nr_needs; i++)
+		if (!memcmp(&p->needs[i], needs, sizeof(*needs)))
+			return i;
+	if (p->nr_needs == MAX_NEEDS) {
+		p->err = pmulab_fail(E2BIG, "a PMU's events may have at most %d sets of counters",
+				     MAX_NEEDS);
+		return 0;
+	}
+	p->needs[p->nr_needs] = *needs;
+	return p->nr_needs++;
+}
+
 static void put_entries(struct packer *p, const struct list *events, struct table *table)
 {
 	struct name_entry *entries = scratch(p, NULL, events->n * sizeof(*entries));
 	uint16_t *slots = scratch(p, NULL, 3 * events->n * sizeof(*slots));
-	struct needs *needs = scratch(p, NULL, MAX_NEEDS * sizeof(*needs));
-	unsigned int nr_needs = 0, nr_slots = 0;
+	unsigned int nr_slots = 0;
 
 	for (unsigned int i = 0; !p->err && i < events->n; i++) {
 		const struct draft_event *event = events->item[i];
-		uint32_t slot = hash_slot(pmulab_hash_name(pmulab_word(event->name)),
-					  2 * events->n);
-		unsigned int k = 0;
+		uint32_t hash = pmulab_hash_name(pmulab_word(event->name));
+		uint32_t slot = first_slot(hash, events->n);
 
-		while (k < nr_needs && memcmp(&needs[k], &event->needs, sizeof(*needs)))
-			k++;
-		if (k == MAX_NEEDS) {
-			p->err = pmulab_fail(E2BIG,
-					     "a PMU's events may have at most %d sets of counters",
-					     MAX_NEEDS);
-			return;
-		}
-		if (k == nr_needs)
-			needs[nr_needs++] = event->needs;
-		table->hardware.counters |= extra_registers(&event->needs);
-
-		entries[i] = (struct name_entry){ .extra = event->extra,
-						  .config = event->config,
-						  .needs = k,
-						  .kind = event->kind,
-						  .deprecated = event->deprecated };
+		entries[i] = (struct name_entry){
+			.extra = event->extra,
+			.config = event->config,
+			.needs = put_needs(p, &event->needs),
+			.kind = event->kind,
+			.deprecated = event->deprecated,
+		};
 		entries[i].name = put_string(p, event->name);
 		entries[i].text = put_string(p, event->text);
 		while (slots[slot])
 			slot++;
-		slots[slot] = i + 1;
-		nr_slots = slot < nr_slots ? nr_slots : slot + 1;
+		slots[slot] = (hash & ~slot_index_mask(events->n)) | (i + 1);
+		nr_slots = MAX(nr_slots, slot + 1);
 	}
-	if (p->err)
-		return;
-	table->needs = put_array(p, needs, nr_needs, sizeof(*needs));
-	table->slots = put_array(p, slots, nr_slots, sizeof(*slots));
 	table->entries = put_array(p, entries, events->n, sizeof(*entries));
+	table->slots = put_array(p, slots, nr_slots, sizeof(*slots));
+}
+
+static struct span put_codes(struct packer *p, const struct draft_table *from, enum layout layout)
+{
+	struct rule *rules = NULL;
+	int n = pmulab_learn_codes(p->draft, from, layout, &rules);
+	struct code *codes = n < 0 ? NULL : scratch(p, NULL, n * sizeof(*codes));
+
+	if (n < 0)
+		p->err = n;
+	for (int i = 0; !p->err && codes && i < n; i++)
+		codes[i] = (struct code){ rules[i].first_event, put_needs(p, &rules[i].needs),
+					  rules[i].umask };
+	return put_array(p, codes, n, sizeof(*codes));
 }
 
 static void note_groups(struct packer *p, struct word rest, struct list *groups)
@@ -146,27 +165,40 @@ static struct span put_metrics(struct packer *p, const struct list *from, struct
 		metrics[i].description = put_string(p, metric->description);
 		note_groups(p, pmulab_word(metric->groups), groups);
 	}
-	return put_array(p, metrics, p->err ? 0 : from->n, sizeof(*metrics));
+	return put_array(p, metrics, from->n, sizeof(*metrics));
 }
 
 static uint32_t put_table(struct packer *p, const struct draft_table *from, enum layout layout,
 			  struct list *groups)
 {
 	struct table table = { .hardware = from->hardware };
-	struct rule *learned;
-	int nr_learned = pmulab_learn_rules(p->draft, from, layout, &learned);
 
-	if (nr_learned < 0) {
-		p->err = nr_learned;
-		return 0;
-	}
-	for (unsigned int i = 0; i < from->nr_rules; i++)
-		table.hardware.counters |= extra_registers(&from->rules[i].needs);
+	p->nr_needs = 0;
+	table.driver_rules = put_array(p, from->rules, from->nr_rules, sizeof(struct rule));
 	table.metrics = put_metrics(p, &from->metrics, groups);
 	put_entries(p, &from->events, &table);
-	table.driver_rules = put_array(p, from->rules, from->nr_rules, sizeof(struct rule));
-	table.learned_rules = put_array(p, learned, nr_learned, sizeof(struct rule));
+	table.codes = put_codes(p, from, layout);
+	table.needs = put_array(p, p->needs, p->nr_needs, sizeof(*p->needs));
+	for (unsigned int i = 0; i < p->nr_needs; i++)
+		table.hardware.counters |= extra_registers(&p->needs[i]);
 	return put_array(p, &table, 1, sizeof(table)).offset;
+}
+
+static struct span put_power6_groups(struct packer *p, const struct draft_group *first)
+{
+	struct power6_group *groups;
+	unsigned int n = 0;
+
+	for (const struct draft_group *from = first; from; from = from->next)
+		n++;
+	groups = scratch(p, NULL, n * sizeof(*groups));
+	for (unsigned int i = 0; groups && first; first = first->next, i++) {
+		groups[i].name = put_string(p, first->name);
+		memcpy(groups[i].mmcr, first->mmcr, sizeof(first->mmcr));
+		for (unsigned int pmc = 0; pmc < PMULAB_POWER6_PMCS; pmc++)
+			groups[i].event[pmc] = put_string(p, first->event[pmc]);
+	}
+	return put_array(p, groups, n, sizeof(*groups));
 }
 
 static void put_model(struct packer *p, const struct draft_model *from, struct model *model)
@@ -174,7 +206,7 @@ static void put_model(struct packer *p, const struct draft_model *from, struct m
 	struct list groups = {};
 	uint32_t *names;
 
-	strcpy(model->name, from->name);
+	stpncpy(model->name, from->name, sizeof(model->name) - 1);
 	model->layout = from->layout;
 	model->smt = from->smt;
 	for (unsigned int t = 0; t < NR_TABLES; t++)
@@ -184,16 +216,19 @@ static void put_model(struct packer *p, const struct draft_model *from, struct m
 	names = scratch(p, NULL, groups.n * sizeof(*names));
 	for (unsigned int i = 0; names && i < groups.n; i++)
 		names[i] = put_string(p, *(const char *const *)groups.item[i]);
-	model->metric_groups = put_array(p, names, names ? groups.n : 0, sizeof(*names));
+	model->metric_groups = put_array(p, names, groups.n, sizeof(*names));
+	model->power6_groups = put_power6_groups(p, from->groups);
+}
 
-	model->power6_groups.offset = ftell(p->records);
-	for (const struct draft_group *group = from->groups; group; group = group->next) {
-		struct power6_group packed = { .name = put_string(p, group->name) };
+static void put_generic_names(struct packer *p, const struct draft_model *model)
+{
+	const struct draft_table *table = model->table[PMULAB_CORE_MAIN];
 
-		memcpy(packed.mmcr, group->mmcr, sizeof(packed.mmcr));
-		for (unsigned int pmc = 0; pmc < PMULAB_POWER6_PMCS; pmc++)
-			packed.event[pmc] = put_string(p, group->event[pmc]);
-		model->power6_groups.count += put_array(p, &packed, 1, sizeof(packed)).count;
+	for (unsigned int i = 0; table && i < table->events.n; i++) {
+		const struct draft_event *event = table->events.item[i];
+
+		if (event->kind == PMULAB_KIND_GENERIC)
+			put_string(p, event->name);
 	}
 }
 
@@ -203,30 +238,26 @@ static void put_records(struct packer *p, struct image *header, struct model *mo
 	const struct draft *draft = p->draft;
 	unsigned int n = 0;
 
-	put_string(p, "");
 	put_array(p, header, 1, sizeof(*header));
-	header->ids = (struct span){ ftell(p->records), draft->nr_ids };
+	header->ids = (struct span){ ftell(p->out), draft->nr_ids };
 	for (unsigned int i = 0; i < draft->nr_ids; i++)
 		put_array(p, &draft->ids[i].entry, 1, sizeof(struct id_entry));
 
 	for (unsigned int i = 0; i < draft->models.n; i++)
 		n += ((const struct draft_model *)draft->models.item[i])->is_kept;
 	header->models = put_array(p, models, n, sizeof(*models));
+	for (unsigned int i = 0; i < draft->models.n; i++)
+		put_generic_names(p, draft->models.item[i]);
 	for (unsigned int i = 0; !p->err && i < draft->models.n; i++) {
 		const struct draft_model *model = draft->models.item[i];
 
 		if (model->is_kept)
 			put_model(p, model, models++);
-		if (ftell(p->records) + ftell(p->strings) > MAX_IMAGE)
+		if (ftell(p->out) > MAX_IMAGE)
 			p->err = pmulab_fail(EFBIG, "a catalog may take at most %d MiB",
 					     MAX_IMAGE >> 20);
 	}
-}
-
-static void close_stream(struct packer *p, FILE *stream)
-{
-	if (!stream || (ferror(stream) | fclose(stream)))
-		p->err = pmulab_fail(ENOMEM, "out of memory");
+	fputc('\0', p->out);
 }
 
 /* The tree's nodes belong to the draft. */
@@ -237,29 +268,25 @@ static void keep_string(void *string __attribute__((unused)))
 int pmulab_pack(struct draft *draft, struct image **image)
 {
 	struct image header = { .magic = IMAGE_MAGIC, .version = IMAGE_VERSION };
-	char *records = NULL, *strings = NULL;
-	size_t size = 0, strings_size = 0;
-	struct packer p = {
-		.draft = draft,
-		.records = open_memstream(&records, &size),
-		.strings = open_memstream(&strings, &strings_size),
-	};
+	struct packer p = { .draft = draft };
 	struct model *models = scratch(&p, NULL, draft->models.n * sizeof(*models));
+	char *bytes = NULL;
+	size_t size = 0;
 
-	if (p.records && p.strings && models)
-		put_records(&p, &header, models);
+	p.needs = scratch(&p, NULL, MAX_NEEDS * sizeof(*p.needs));
+	p.out = models && p.needs ? open_memstream(&bytes, &size) : NULL;
+	if (!p.out)
+		return pmulab_fail(ENOMEM, "out of memory");
+	put_records(&p, &header, models);
 	tdestroy(p.string_tree, keep_string);
-	close_stream(&p, p.strings);
-	if (p.records && !p.err)
-		header.strings = put_array(&p, strings, strings_size, 1);
-	close_stream(&p, p.records);
-	free(strings);
-	if (p.err || !models) {
-		free(records);
+	if (ferror(p.out) | fclose(p.out))
+		p.err = pmulab_fail(ENOMEM, "out of memory");
+	if (p.err) {
+		free(bytes);
 		return p.err;
 	}
 	header.size = size;
-	memcpy(records + header.models.offset, models, header.models.count * sizeof(*models));
-	*image = memcpy(records, &header, sizeof(header));
+	memcpy(bytes + header.models.offset, models, header.models.count * sizeof(*models));
+	*image = memcpy(bytes, &header, sizeof(header));
 	return 0;
 }

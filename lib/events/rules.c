@@ -6,11 +6,9 @@
 #define FIRST_METRIC_UMASK 0x80
 #define NR_METRICS 8
 
-void pmulab_apply_rules(const struct rule *rules, unsigned int n, enum layout layout,
-			uint64_t config, struct needs *needs)
+void pmulab_apply_rules(const struct rule *rules, unsigned int n, unsigned int event, int umask,
+			struct needs *needs)
 {
-	unsigned int event = config_event(config, layout);
-	int umask = config_umask(config);
 	bool narrowed = false;
 
 	for (const struct rule *rule = rules; rule < rules + n; rule++) {

@@ -5,6 +5,9 @@
 
 #include "events/image.h"
 
+/* User, OS, interrupt and enable: libpfm4 prints them in raw codes, and perf ignores them. */
+#define SELECT_CONTROL_BITS 0x530000ULL
+
 static inline unsigned int config_event(uint64_t config, enum layout layout)
 {
 	return (config & 0xff) | (layout == LAYOUT_AMD ? config >> 24 & 0xf00 : 0);
@@ -38,11 +41,11 @@ static inline uint64_t narrow(uint64_t counters, uint64_t limit)
 }
 
 /*
- * Narrow @needs by the first rule that names counters for @config. If it has no
+ * Narrow @needs by the first rule that names counters for the code. If it has no
  * extra register yet, take that of the first rule that names one.
  */
-void pmulab_apply_rules(const struct rule *rules, unsigned int n, enum layout layout,
-			uint64_t config, struct needs *needs);
+void pmulab_apply_rules(const struct rule *rules, unsigned int n, unsigned int event, int umask,
+			struct needs *needs);
 
 /* The counter that perf's pseudo-encoding with this umask stands for, as a mask, or 0 */
 uint64_t pmulab_pseudo_counter(unsigned int umask);

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "core/error.h"
 #include "events/rules.h"
 #include "events/spelling.h"
-
-/* User, OS, interrupt and enable: libpfm4 prints them in raw codes, and perf ignores them. */
-#define SELECT_CONTROL_BITS 0x530000ULL
 
 #define P6_FIELDS                                                                                \
 	(PMULAB_CONFIG_EVENT | PMULAB_CONFIG_UMASK | PMULAB_CONFIG_EDGE | PMULAB_CONFIG_INVERT | \
@@ -38,40 +36,40 @@ enum term_kind {
 
 /* A term has perf's name, and libpfm4's or Intel's. */
 static const struct term {
-	char name[2][12];
+	union chunk name, synonym;
 	enum term_kind kind;
 	uint64_t field;
 	uint64_t registers;
 } terms[] = {
-	{ { "event" }, TERM_EVENT, 0, 0 },
-	{ { "umask" }, TERM_UMASK, 0, 0 },
-	{ { "cmask", "c" }, TERM_FIELD, PMULAB_CONFIG_CMASK, 0 },
-	{ { "inv", "i" }, TERM_FIELD, PMULAB_CONFIG_INVERT, 0 },
-	{ { "edge", "e" }, TERM_FIELD, PMULAB_CONFIG_EDGE, 0 },
-	{ { "any", "t" }, TERM_FIELD, PMULAB_CONFIG_ANY_THREAD, 0 },
-	{ { "u", "USER" }, TERM_MODE, PMULAB_USER, 0 },
-	{ { "k", "SUP" }, TERM_MODE, PMULAB_KERNEL, 0 },
-	{ { "offcore_rsp", "ocr_msr_val" }, TERM_EXTRA, ~0ULL, RESPONSE_REGISTERS },
-	{ { "frontend" }, TERM_EXTRA, 0xffffff, PMULAB_BIT(PMULAB_FRONTEND) },
-	{ { "fe_thres" }, TERM_EXTRA, FRONTEND_THRESHOLD, PMULAB_BIT(PMULAB_FRONTEND) },
-	{ { "ldlat" }, TERM_EXTRA, 0xffff, PMULAB_BIT(PMULAB_LOAD_LATENCY) },
-	{ { "config1" }, TERM_EXTRA, ~0ULL, PMULAB_EXTRA_MASK },
-	{ { "config" }, TERM_CONFIG, 0, 0 },
-	{ { "in_tx", "intx" }, TERM_FIELD, PMULAB_CONFIG_IN_TX, 0 },
-	{ { "in_tx_cp", "intxcp" }, TERM_FIELD, PMULAB_CONFIG_IN_TX_CHECKPOINT, 0 },
-	{ { "eq" }, TERM_FIELD, PMULAB_CONFIG_EQUAL, 0 },
-	{ { "umask2" }, TERM_FIELD, PMULAB_CONFIG_UMASK2, 0 },
-	{ { "period", "name" }, TERM_IGNORED, 0, 0 },
+	{ { "event" }, {}, TERM_EVENT, 0, 0 },
+	{ { "umask" }, {}, TERM_UMASK, 0, 0 },
+	{ { "cmask" }, { "c" }, TERM_FIELD, PMULAB_CONFIG_CMASK, 0 },
+	{ { "inv" }, { "i" }, TERM_FIELD, PMULAB_CONFIG_INVERT, 0 },
+	{ { "edge" }, { "e" }, TERM_FIELD, PMULAB_CONFIG_EDGE, 0 },
+	{ { "u" }, { "user" }, TERM_MODE, PMULAB_USER, 0 },
+	{ { "k" }, { "sup" }, TERM_MODE, PMULAB_KERNEL, 0 },
+	{ { "any" }, { "t" }, TERM_FIELD, PMULAB_CONFIG_ANY_THREAD, 0 },
+	{ { "offcore_rsp" }, { "ocr_msr_val" }, TERM_EXTRA, ~0ULL, RESPONSE_REGISTERS },
+	{ { "frontend" }, {}, TERM_EXTRA, 0xffffff, PMULAB_BIT(PMULAB_FRONTEND) },
+	{ { "fe_thres" }, {}, TERM_EXTRA, FRONTEND_THRESHOLD, PMULAB_BIT(PMULAB_FRONTEND) },
+	{ { "ldlat" }, {}, TERM_EXTRA, 0xffff, PMULAB_BIT(PMULAB_LOAD_LATENCY) },
+	{ { "config1" }, {}, TERM_EXTRA, ~0ULL, PMULAB_EXTRA_MASK },
+	{ { "config" }, {}, TERM_CONFIG, 0, 0 },
+	{ { "in_tx" }, { "intx" }, TERM_FIELD, PMULAB_CONFIG_IN_TX, 0 },
+	{ { "in_tx_cp" }, { "intxcp" }, TERM_FIELD, PMULAB_CONFIG_IN_TX_CHECKPOINT, 0 },
+	{ { "eq" }, {}, TERM_FIELD, PMULAB_CONFIG_EQUAL, 0 },
+	{ { "umask2" }, {}, TERM_FIELD, PMULAB_CONFIG_UMASK2, 0 },
+	{ { "period" }, { "name" }, TERM_IGNORED, 0, 0 },
 };
 
-static const struct term *find_term(struct word name)
+static const struct term *find_term(union chunk name)
 {
-	unsigned char initial = name.length ? fold(name.text[0]) : 0;
-
-	for (const struct term *term = terms; initial && term < terms + ARRAY_SIZE(terms); term++)
-		if ((fold(term->name[0][0]) == initial && pmulab_same_name(name, term->name[0])) ||
-		    (fold(term->name[1][0]) == initial && pmulab_same_name(name, term->name[1])))
-			return term;
+	name = fold_chunk(name);
+	if (!name.text[0])
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(terms); i++)
+		if (same_chunk(&name, &terms[i].name) || same_chunk(&name, &terms[i].synonym))
+			return &terms[i];
 	return NULL;
 }
 
@@ -85,7 +83,10 @@ static int set_config(struct spelling *s, uint64_t config)
 		return pmulab_fail(EINVAL, "'%s' sets bits that this PMU does not have: 0x%llx",
 				   s->text, (unsigned long long)(config & ~fields));
 
-	/* As in perf, a modifier may set a field that the raw code leaves at 0. */
+	if (s->given & PMULAB_CONFIG_EVENT)
+		return pmulab_fail(EINVAL, "'%s' gives the event's code twice", s->text);
+
+	/* A modifier has the say over its field, on either side of the raw code. */
 	s->config |= config & ~s->given;
 	s->given |= s->layout == LAYOUT_POWER6 ? fields : PMULAB_CONFIG_EVENT;
 	return 1;
@@ -123,7 +124,7 @@ static int set_term(struct spelling *s, const struct term *term, uint64_t value)
 		return set_config(s, value);
 	largest = largest_value(s, term);
 	if (value > largest)
-		return pmulab_fail(EINVAL, "'%s': %s is at most %#llx", s->text, term->name[0],
+		return pmulab_fail(EINVAL, "'%s': %s is at most %#llx", s->text, term->name.text,
 				   (unsigned long long)largest);
 	if (term->kind == TERM_MODE) {
 		s->modes_given |= field;
@@ -132,7 +133,7 @@ static int set_term(struct spelling *s, const struct term *term, uint64_t value)
 	}
 	if (s->layout == LAYOUT_POWER6 || (intel_only && s->layout != LAYOUT_INTEL))
 		return value ? pmulab_fail(EINVAL, "'%s': this PMU has no %s", s->text,
-					   term->name[0]) :
+					   term->name.text) :
 			       1;
 
 	if (term->kind == TERM_EVENT) {
@@ -150,7 +151,7 @@ static int set_term(struct spelling *s, const struct term *term, uint64_t value)
 		s->extra_registers &= term->registers;
 	}
 	if ((*bits ^ value) & *given & field)
-		return pmulab_fail(EINVAL, "'%s' gives %s two values", s->text, term->name[0]);
+		return pmulab_fail(EINVAL, "'%s' gives %s two values", s->text, term->name.text);
 	*bits = (*bits & ~field) | value;
 	*given |= field;
 	return 1;
@@ -170,42 +171,55 @@ static bool parse_modes(struct spelling *s, struct word word)
 	return modes;
 }
 
+/* Take the name off @word, and leave its value; that has no text if there is none. */
+static union chunk take_term_name(const struct spelling *s, struct word *word)
+{
+	size_t n = 0, most = MIN(word->length, sizeof(union chunk));
+	const char *c = word->text;
+	union chunk name = {};
+
+	/* libpfm4 takes a number in place of a unit mask's name. */
+	if (word->length > 2 && c[0] == '0' && fold(c[1]) == 'X')
+		return s->takes_response ? (union chunk){ "offcore_rsp" } :
+					   (union chunk){ "umask" };
+
+	/* Intel writes c1, e1 and i1. */
+	if (word->length > 1 && c[1] >= '0' && c[1] <= '9' &&
+	    (*c == 'c' || *c == 'e' || *c == 'i')) {
+		*word = (struct word){ c + 1, word->length - 1 };
+		return (union chunk){ { *c } };
+	}
+
+	for (; n < most && c[n] != '='; n++)
+		name.text[n] = c[n];
+	*word = n < word->length ? pmulab_trim((struct word){ c + n + 1, word->length - n - 1 }) :
+				   (struct word){};
+	while (n && name.text[n - 1] == ' ')
+		name.text[--n] = '\0';
+	return name;
+}
+
 int pmulab_parse_modifier(struct spelling *s, struct word word)
 {
-	struct word digits = word, name;
+	struct word digits = word;
 	const struct term *term;
 	uint64_t value = 1;
 
-	if (parse_modes(s, word))
+	if (word.length <= 2 && parse_modes(s, word))
 		return 1;
-	name = pmulab_next_word(&digits, '=');
-	if (digits.text) {
-		name = pmulab_trim(name);
-		digits = pmulab_trim(digits);
-	} else if (word.length > 1 && strchr("cei", word.text[0]) && word.text[1] >= '0' &&
-		   word.text[1] <= '9') {
-		/* Intel writes c1, e1 and i1. */
-		name.length = 1;
-		digits = (struct word){ word.text + 1, word.length - 1 };
-	} else if (word.length > 2 && word.text[0] == '0' && fold(word.text[1]) == 'X') {
-		/* libpfm4 takes a number in place of a unit mask's name. */
-		name = pmulab_word(s->takes_response ? "offcore_rsp" : "umask");
-		digits = word;
-	}
-
-	term = find_term(name);
+	term = find_term(take_term_name(s, &digits));
 	if (!term)
 		return 0;
 	if (term->kind == TERM_IGNORED)
 		return digits.length != 0;
 	if (!digits.text && (term->kind == TERM_CONFIG || largest_value(s, term) > 1))
-		return pmulab_fail(EINVAL, "'%s': %.*s needs a value, as in %.*s=1", s->text,
-				   WORD(name), WORD(name));
+		return pmulab_fail(EINVAL, "'%s': %s needs a value, as in %s=1", s->text,
+				   term->name.text, term->name.text);
 	if (digits.text && !pmulab_parse_number(digits, 10, &value))
 		return pmulab_fail(
 			EINVAL,
-			"'%s': %.*s takes a decimal number, or 0x and a hexadecimal one, not '%.*s'",
-			s->text, WORD(name), WORD(digits));
+			"'%s': %s takes a decimal number, or 0x and a hexadecimal one, not '%.*s'",
+			s->text, term->name.text, WORD(digits));
 	return set_term(s, term, value);
 }
 
@@ -226,7 +240,7 @@ static int choose_pmu(const struct pmulab_cpu *cpu, struct spelling *s, struct w
 {
 	int t = pmulab_table_named(pmu);
 
-	if (pmulab_same_name(pmu, "cpu")) {
+	if (t == PMULAB_CORE_MAIN && pmu.length == strlen("cpu")) {
 		s->tables = cpu->core_types;
 		return 0;
 	}
@@ -243,8 +257,6 @@ static int choose_pmu(const struct pmulab_cpu *cpu, struct spelling *s, struct w
 
 static int choose_libpfm4_pmu(const struct pmulab_cpu *cpu, struct spelling *s, struct word pmu)
 {
-	if (pmulab_same_name(pmu, "perf") || pmulab_same_name(pmu, "ix86arch"))
-		return 0;
 	for (unsigned int t = 0; t < NR_TABLES; t++) {
 		if (cpu->table[t] && pmu.length &&
 		    pmulab_same_name(pmu, cpu->table[t]->hardware.libpfm4_name)) {
@@ -252,6 +264,8 @@ static int choose_libpfm4_pmu(const struct pmulab_cpu *cpu, struct spelling *s, 
 			return 0;
 		}
 	}
+	if (pmulab_same_name(pmu, "perf") || pmulab_same_name(pmu, "ix86arch"))
+		return 0;
 	return pmulab_fail(ENOENT, "'%s': '%.*s' is not libpfm4's name for a PMU of %s", s->text,
 			   WORD(pmu), cpu->model->name);
 }
@@ -294,10 +308,31 @@ static int parse_terms(struct spelling *s, struct word rest, char delimiter)
 	return 0;
 }
 
+/* Modes, and words with a value, are in no name, so they need not wait for the look-up. */
+static int parse_last_modifiers(struct spelling *s)
+{
+	const char *colon;
+
+	while ((colon = memrchr(s->name.text, ':', s->name.length)) && colon > s->name.text) {
+		struct word word = { colon + 1, s->name.text + s->name.length - colon - 1 };
+		int taken = 0;
+
+		if (word.length <= 2)
+			taken = parse_modes(s, word);
+		else if (word.text[1] == '=' || memchr(word.text, '=', word.length))
+			taken = pmulab_parse_modifier(s, word);
+		if (taken <= 0)
+			return taken;
+		s->name.length = colon - s->name.text;
+	}
+	return 0;
+}
+
 int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct spelling *s)
 {
-	struct word all = pmulab_trim(pmulab_word(text)), rest = all, pmu;
-	char delimiter = memchr(all.text, '/', all.length) ? '/' : '@';
+	struct word all = pmulab_trim(pmulab_word(text));
+	struct word pmu = { all.text, strcspn(all.text, "/@:") };
+	const char *after = pmu.text + pmu.length;
 
 	*s = (struct spelling){
 		.text = text,
@@ -311,16 +346,15 @@ int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct
 		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters",
 				   text, PMULAB_MAX_NAME);
 
-	pmu = pmulab_next_word(&rest, delimiter);
-	if (rest.text)
-		return choose_pmu(cpu, s, pmu) ?: parse_terms(s, rest, delimiter);
-
-	rest = all;
-	pmu = pmulab_next_word(&rest, ':');
-	if (rest.length && rest.text[0] == ':') {
-		s->name = (struct word){ rest.text + 1, rest.length - 1 };
-		return choose_libpfm4_pmu(cpu, s, pmu);
+	if (*after == '/' || *after == '@')
+		return choose_pmu(cpu, s, pmu) ?:
+						 parse_terms(s,
+							     (struct word){ after + 1, all.length - pmu.length - 1 },
+							     *after);
+	if (*after && after[1] == ':') {
+		s->name = (struct word){ after + 2, all.length - pmu.length - 2 };
+		return choose_libpfm4_pmu(cpu, s, pmu) ?: parse_last_modifiers(s);
 	}
 	s->name = all;
-	return 0;
+	return *after ? parse_last_modifiers(s) : 0;
 }

@@ -160,7 +160,7 @@ static bool is_software_event(struct word name)
 int pmulab_fail_unknown_event(const struct pmulab_cpu *cpu, struct word name)
 {
 	struct suggestions s = { .typed = without_modifiers(name), .distance = COMPLETION };
-	char advice[768] = "";
+	char advice[768] = "", id[CPU_ID_SIZE];
 	FILE *out;
 
 	if (is_software_event(s.typed))
@@ -195,7 +195,8 @@ int pmulab_fail_unknown_event(const struct pmulab_cpu *cpu, struct word name)
 		fclose(out);
 	}
 	return pmulab_fail(ENOENT, "unknown event '%.*s' on %s%s", WORD(s.typed),
-			   cpu->is_unknown ? cpu->id : cpu->model->name, advice);
+			   cpu->is_unknown ? pmulab_format_cpu_id(&cpu->id, id) : cpu->model->name,
+			   advice);
 }
 
 int pmulab_fail_unknown_model(const struct pmulab_cpu *cpu, const char *name)

@@ -26,7 +26,8 @@ static int unpack_table(struct draft *draft, const struct image *image, const st
 
 	table->hardware = from->hardware;
 	for (; table->nr_rules < from->driver_rules.count; rule++) {
-		if (table->nr_rules == MAX_DRIVER_RULES || !is_sound(&rule->needs))
+		if (table->nr_rules == MAX_DRIVER_RULES || rule->last_event > 0xfff ||
+		    rule->umask < ANY_UMASK || !is_sound(&rule->needs))
 			return fail_damaged();
 		table->rules[table->nr_rules++] = *rule;
 	}
@@ -36,7 +37,7 @@ static int unpack_table(struct draft *draft, const struct image *image, const st
 			.text = image_string(image, entry->text),
 			.config = entry->config,
 			.extra = entry->extra,
-			.needs = *pmulab_image_needs(image, from, entry),
+			.needs = *image_needs(image, from, entry->needs),
 			.kind = entry->kind,
 			.deprecated = entry->deprecated,
 		};

@@ -301,7 +301,8 @@ static int read_general_event(struct vendor_event *v, const struct fields *f,
 		return 0;
 	driver = *needs;
 	driver.counters = needs->counters ?: general_counters(hardware);
-	pmulab_apply_rules(v->table->rules, v->table->nr_rules, v->layout, v->event.config,
+	pmulab_apply_rules(v->table->rules, v->table->nr_rules,
+			   config_event(v->event.config, v->layout), config_umask(v->event.config),
 			   &driver);
 	driver.field = needs->field;
 	*needs = driver;

@@ -7,6 +7,7 @@
 #include <pmulab/open.h>
 
 #include "core/error.h"
+#include "events/cpu.h"
 
 /* Lists of names, all encoded one after another */
 struct request {
@@ -37,24 +38,24 @@ static int split(struct request *request, const char *const *lists, unsigned int
 static int encode(struct request *request)
 {
 	struct pmulab_encoding *event;
-	struct pmulab_cpu *cpu;
-	int err = 0;
+	struct pmulab_cpu cpu;
+	int err;
 
-	request->events = reallocarray(NULL, request->nr_events, sizeof(*request->events));
+	request->events = malloc(request->nr_events * sizeof(*request->events));
 	if (!request->events)
 		return pmulab_fail(ENOMEM, "there is not enough memory for the events");
-	cpu = pmulab_cpu_open(NULL);
-	if (!cpu)
-		return -errno;
+	err = pmulab_cpu_init(&cpu, NULL);
+	if (err)
+		return err;
 
 	event = request->events;
 	for (unsigned int set = 0; set < request->nr_lists; set++) {
 		const struct pmulab_names *names = request->lists[set];
 
 		for (unsigned int i = 0; !err && i < names->n; i++, event++)
-			err = pmulab_encode(cpu, names->name[i], event) ?: pmulab_countable(event);
+			err = pmulab_encode(&cpu, names->name[i], event) ?: pmulab_countable(event);
 	}
-	pmulab_cpu_close(cpu);
+	pmulab_cpu_release(&cpu);
 	return err;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <pmulab/report.h>
 
+#include "events/cpu.h"
 #include "measure/recognize.h"
 
 bool pmulab_event_is(const struct pmulab_cpu *cpu, const struct pmulab_encoding *event,
@@ -9,7 +10,7 @@ bool pmulab_event_is(const struct pmulab_cpu *cpu, const struct pmulab_encoding 
 	struct pmulab_encoding named;
 	bool shared = false;
 
-	if (pmulab_encode(cpu, name, &named))
+	if (!pmulab_try_encode(cpu, name, &named))
 		return false;
 	if (named.flags & PMULAB_MODES &&
 	    pmulab_mode_name(named.flags) != pmulab_mode_name(event->flags))
