@@ -13,6 +13,9 @@ void add_libpfm4(struct draft *draft, const char *differences_path);
 /* libpfm4.c: fill in an event's config and extra value. Return NULL, or why not. */
 const char *libpfm4_encode(const char *pmu, const char *name, struct draft_event *event);
 
+/* libpfm4-amd.c: set the field and flags of a unit mask of the table's i-th event. */
+void describe_amd_umask(const void *table, int i, const char *name, struct draft_event *event);
+
 /* power6.c and power6-groups.c */
 void add_power6(struct draft *draft);
 void add_power6_groups(struct draft *draft, struct draft_model *model);

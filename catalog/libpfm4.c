@@ -5,12 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The order matters: Intel's needs the first, and AMD's macros would spoil it. */
+/* The second needs the first. */
 #include "pfmlib_priv.h"
 
 #include "pfmlib_intel_x86_priv.h"
-
-#include "pfmlib_amd64_priv.h"
 
 #include "events/rules.h"
 #include "generate.h"
@@ -104,29 +102,13 @@ static void describe_intel_umask(const intel_x86_entry_t *entry, const char *nam
 	}
 }
 
-static void describe_amd_umask(const amd64_entry_t *entry, const char *name,
-			       struct draft_event *event)
-{
-	const amd64_umask_t *end = entry->umasks + entry->numasks, *umask = entry->umasks;
-
-	while (umask < end && strcmp(umask->uname, name))
-		umask++;
-	if (umask == end)
-		return;
-	if (!(umask->uflags & AMD64_FL_NCOMBO))
-		event->needs.flags |= NEEDS_COMBINES;
-	for (const amd64_umask_t *other = entry->umasks; entry->ngrp > 1 && other < end; other++)
-		if (other->grpid == umask->grpid)
-			event->needs.field |= umask_config(other->ucode);
-}
-
 static void describe_umask(const struct source *s, const pfm_event_info_t *info, const char *umask,
 			   struct draft_event *event)
 {
 	int i = info->idx & PFMLIB_PMU_PIDX_MASK;
 
 	if (s->model->layout == LAYOUT_AMD)
-		describe_amd_umask((const amd64_entry_t *)s->pmu->pe + i, umask, event);
+		describe_amd_umask(s->pmu->pe, i, umask, event);
 	else
 		describe_intel_umask((const intel_x86_entry_t *)s->pmu->pe + i, umask, event);
 }

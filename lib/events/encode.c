@@ -120,12 +120,12 @@ static struct needs needs_of_code(const struct event *e)
 
 /*
  * ANY, EDGE, E and I are unit masks as well as modifiers. After libpfm4's form
- * of a name they are unit masks where the event has them, except for the small
- * letters in "c=2:i". After perf's form, with its dot, they are modifiers.
+ * of a name they are unit masks where the event has them, but "c=2:i" inverts
+ * if no other could join. After perf's form, with its dot, they are modifiers.
  */
 static bool unit_mask_comes_first(const struct tail *tail, struct word word)
 {
-	return !tail->has_dot && !(tail->has_modifier && word.length == 1 && word.text[0] >= 'a');
+	return !tail->has_dot && !(tail->has_modifier && word.length == 1 && tail->closed == ~0ULL);
 }
 
 /* In "EVENT:WORD", where EVENT has a default unit mask, a long word is a mistyped one. */
