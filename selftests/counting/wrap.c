@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Totals past a counter's width. Only the model counts fast enough to get there. */
+#include <sched.h>
+
+#include "testing.h"
+
+FIXTURE(wrap)
+{
+	struct pmulab_encoding events[2];
+	uint64_t range;
+};
+
+FIXTURE_SETUP(wrap)
+{
+	REQUIRE_MODEL();
+	self->range = 1ULL << device_caps().core[0].general_width;
+	self->events[0] = raw_encoding("marks", MODEL_FAST_EVENT, PMULAB_GENERAL_MASK, 0);
+	self->events[1] = raw_encoding("instructions", 0, PMULAB_BIT(PMULAB_FIXED(0)), 0);
+	pin(0);
+}
+
+FIXTURE_TEARDOWN(wrap)
+{
+}
+
+static void advance(uint64_t amount)
+{
+	model_mark(amount);
+	model_jump(amount);
+}
+
+/* More instructions than a test really runs, and far fewer than a wrap would lose */
+#define REAL_WORK (1ULL << 36)
+
+/*
+ * Nothing here enters the kernel, so only the module's tick can keep the
+ * hardware from wrapping. A CPU scope is not even switched by preemption.
+ */
+TEST_F(wrap, in_a_thread_that_is_never_switched_out)
+{
+	struct pmulab_options on_cpu = { .scope = PMULAB_SCOPE_CPU, .target = nth_cpu(0) };
+	struct sched_param priority = { .sched_priority = 1 };
+	struct pmulab *p = pmulab_open_raw(self->events, 2, NULL);
+	struct pmulab *cpu = pmulab_open_raw(self->events, 1, &on_cpu);
+	uint64_t step = self->range / 2, totals[2], mask;
+	uint32_t index;
+
+	ASSERT_OPEN(p);
+	ASSERT_OPEN(cpu);
+	ASSERT_OK(pmulab_counter(p, 0, &index, &mask));
+	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &priority));
+
+	for (uint64_t expected = step;; expected += step) {
+		advance(step);
+		ASSERT_OK(pmulab_read(p, totals, 2));
+		EXPECT_EQ(expected, totals[0]);
+		EXPECT_GT(REAL_WORK, totals[1] - expected);
+		ASSERT_OK(pmulab_read(cpu, totals, 1));
+		EXPECT_EQ(expected, totals[0]);
+		if (expected > self->range)
+			break;
+		while (pmulab_rdpmc(index) >= step)
+			loop_run(10000);
+	}
+}
+
+TEST_F(wrap, across_switches)
+{
+	struct pmulab *p = pmulab_open_raw(self->events, 2, NULL);
+	uint64_t step = self->range / 3 + 12345, totals[2], mask, before;
+	uint32_t index;
+
+	REQUIRE_TWO_CPUS();
+	ASSERT_OPEN(p);
+	ASSERT_OK(pmulab_counter(p, 0, &index, &mask));
+	for (uint64_t n = 1; n <= 40; n++) {
+		before = pmulab_rdpmc(index);
+		advance(step);
+		/* A sleep returns to the same CPU, which may still hold the values. */
+		if (n % 8 < 4)
+			pin(n);
+		else
+			usleep(1000);
+		EXPECT_EQ(step & mask, (pmulab_rdpmc(index) - before) & mask);
+		ASSERT_OK(pmulab_read(p, totals, 2));
+		ASSERT_EQ(n * step, totals[0]);
+		ASSERT_GT(REAL_WORK, totals[1] - n * step);
+	}
+}
+
+TEST_F(wrap, across_reads_through_the_kernel)
+{
+	struct pmulab *p = pmulab_open_raw(self->events, 2, NULL);
+	uint64_t step = self->range / 3 + 12345, totals[2];
+
+	ASSERT_OPEN(p);
+	for (uint64_t n = 1; n <= 40; n++) {
+		advance(step);
+		ASSERT_OK(pmulab_read_kernel(p, totals, 2));
+		ASSERT_EQ(n * step, totals[0]);
+		ASSERT_GT(REAL_WORK, totals[1] - n * step);
+	}
+}
+
+TEST_HARNESS_MAIN
