@@ -143,6 +143,14 @@ static void end_context(struct pmulab_context *ctx)
 	pmulab_unlink_ended();
 }
 
+static long ioctl_end(struct pmulab_context *ctx)
+{
+	if (READ_ONCE(ctx->state) == CONTEXT_NEW)
+		return -ENXIO;
+	end_context(ctx);
+	return 0;
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct pmulab_context *ctx = file->private_data;
@@ -157,22 +165,19 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	case PMULAB_PROGRAM:
 		return ioctl_program(ctx, pointer);
 	case PMULAB_START:
-		return pmulab_set_running(ctx, true);
+		return argument ? -EINVAL : pmulab_set_running(ctx, true);
 	case PMULAB_STOP:
-		return pmulab_set_running(ctx, false);
+		return argument ? -EINVAL : pmulab_set_running(ctx, false);
 	case PMULAB_SELECT:
 		return pmulab_select(ctx, argument);
 	case PMULAB_RESET:
-		return pmulab_reset(ctx);
+		return argument ? -EINVAL : pmulab_reset(ctx);
 	case PMULAB_READ:
 		return ioctl_read(ctx, pointer);
 	case PMULAB_READ_DETAIL:
 		return ioctl_read_detail(ctx, pointer);
 	case PMULAB_END:
-		if (READ_ONCE(ctx->state) == CONTEXT_NEW)
-			return -ENXIO;
-		end_context(ctx);
-		return 0;
+		return argument ? -EINVAL : ioctl_end(ctx);
 	default:
 		return -ENOTTY;
 	}

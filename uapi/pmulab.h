@@ -7,8 +7,8 @@
  * process's threads may use it, and everyone else gets EPERM.
  *
  * Structures have the same layout for 32-bit and 64-bit callers, and begin
- * with their size so that they can grow. Reserved fields, unknown flags and
- * bytes past the size that the module knows must be zero.
+ * with their size so that they can grow. Reserved fields, unknown flags, bytes
+ * past the size that the module knows and unused arguments must be zero.
  */
 #ifndef _UAPI_LINUX_PMULAB_H
 #define _UAPI_LINUX_PMULAB_H

@@ -29,12 +29,17 @@ static void advance(uint64_t amount)
 	model_jump(amount);
 }
 
+static uint64_t first_counter(const struct pmulab *p)
+{
+	return pmulab_rdpmc(pmulab_page_of(p)->event[0].index);
+}
+
 /* More instructions than a test really runs, and far fewer than a wrap would lose */
 #define REAL_WORK (1ULL << 36)
 
 /*
- * Nothing here enters the kernel, so only the module's tick can keep the
- * hardware from wrapping. A CPU scope is not even switched by preemption.
+ * The loop does not enter the kernel, so only the module's tick can keep
+ * the hardware from wrapping. A CPU scope is not even switched by preemption.
  */
 TEST_F(wrap, in_a_thread_that_is_never_switched_out)
 {
@@ -42,24 +47,27 @@ TEST_F(wrap, in_a_thread_that_is_never_switched_out)
 	struct sched_param priority = { .sched_priority = 1 };
 	struct pmulab *p = pmulab_open_raw(self->events, 2, NULL);
 	struct pmulab *cpu = pmulab_open_raw(self->events, 1, &on_cpu);
-	uint64_t step = self->range / 2, totals[2], mask;
-	uint32_t index;
+	uint64_t step = self->range / 64 * 31, totals[2];
 
 	ASSERT_OPEN(p);
 	ASSERT_OPEN(cpu);
-	ASSERT_OK(pmulab_counter(p, 0, &index, &mask));
 	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &priority));
 
-	for (uint64_t expected = step;; expected += step) {
+	/* After this one, each step passes half the range, where the tick shows itself. */
+	advance(step);
+	ASSERT_OK(pmulab_read_kernel(p, totals, 2));
+	ASSERT_OK(pmulab_read_kernel(cpu, totals, 1));
+
+	for (uint64_t expected = 2 * step;; expected += step) {
 		advance(step);
 		ASSERT_OK(pmulab_read(p, totals, 2));
 		EXPECT_EQ(expected, totals[0]);
 		EXPECT_GT(REAL_WORK, totals[1] - expected);
 		ASSERT_OK(pmulab_read(cpu, totals, 1));
 		EXPECT_EQ(expected, totals[0]);
-		if (expected > self->range)
+		if (expected > self->range * 3 / 2)
 			break;
-		while (pmulab_rdpmc(index) >= step)
+		while ((first_counter(p) | first_counter(cpu)) >= self->range / 2)
 			loop_run(10000);
 	}
 }
@@ -74,12 +82,15 @@ TEST_F(wrap, across_switches)
 	ASSERT_OPEN(p);
 	ASSERT_OK(pmulab_counter(p, 0, &index, &mask));
 	for (uint64_t n = 1; n <= 40; n++) {
+		uint32_t sequence;
+
 		before = pmulab_rdpmc(index);
 		advance(step);
+		sequence = pmulab_page_of(p)->sequence;
 		/* A sleep returns to the same CPU, which may still hold the values. */
 		if (n % 8 < 4)
 			pin(n);
-		else
+		while (pmulab_page_of(p)->sequence == sequence)
 			usleep(1000);
 		EXPECT_EQ(step & mask, (pmulab_rdpmc(index) - before) & mask);
 		ASSERT_OK(pmulab_read(p, totals, 2));
