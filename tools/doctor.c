@@ -3,7 +3,6 @@
 #include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,6 +17,11 @@
 #define CPUID_HYPERVISOR (1U << 31) /* leaf 1, ECX */
 #define CPUID_AMD_COUNTERS (1U << 23) /* leaf 0x80000001, ECX */
 #define MAX_LISTED 8
+
+#define JOIN_GROUP "sudo usermod -aG $(stat -c %G " PMULAB_DEVICE ") $USER, and log in again"
+#define ADMIT_GROUP \
+	"use sudo, or let your group in: sudo chgrp $(id -g) " PMULAB_DEVICE \
+	"; sudo chmod 660 " PMULAB_DEVICE
 
 enum level {
 	FINE,
@@ -123,7 +127,6 @@ static bool examine_module(void)
 
 static bool examine_device(struct pmulab_caps *caps)
 {
-	const struct group *group;
 	struct stat status;
 
 	if (stat(PMULAB_DEVICE, &status)) {
@@ -132,18 +135,8 @@ static bool examine_device(struct pmulab_caps *caps)
 		return false;
 	}
 	if (access(PMULAB_DEVICE, R_OK | W_OK)) {
-		bool shared = status.st_mode & 0020;
-		char *cure;
-
-		group = getgrgid(status.st_gid);
-		cure = shared && group ?
-			       formatted("sudo usermod -aG %s $USER, and log in again",
-					 group->gr_name) :
-			       formatted(
-				       "use sudo, or let a group in: sudo chgrp GROUP %s; sudo chmod 660 %s",
-				       PMULAB_DEVICE, PMULAB_DEVICE);
-		find("device", FAULT, formatted("no permission to open " PMULAB_DEVICE), cure);
-		free(cure);
+		find("device", FAULT, formatted("no permission to open " PMULAB_DEVICE),
+		     status.st_mode & S_IWGRP ? JOIN_GROUP : ADMIT_GROUP);
 		return false;
 	}
 	if (pmulab_query(NULL, caps, NULL)) {

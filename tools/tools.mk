@@ -1,6 +1,11 @@
 # SPDX-License-Identifier: MIT
 #
-# The pmulab command. It links the static library, which starts sooner.
+# The pmulab command. Loading shared libraries would be a third of a short run,
+# so it is linked statically where the system has the archives. STATIC= prevents
+# that, as a distribution's package should.
+
+ARCHIVES = $(wildcard $(foreach name,c jansson,$(shell $(CC) -print-file-name=lib$(name).a)))
+STATIC	?= $(if $(findstring -fsanitize,$(CFLAGS)),,$(if $(word 2,$(ARCHIVES)),-static))
 
 TOOL_OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard tools/*.c)))
 
@@ -10,7 +15,7 @@ $(O)/tools/%.o: tools/%.c | $(UAPI_HEADER)
 	$(CC) $(filter-out -Ilib,$(PMULAB_CFLAGS)) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(O)/pmulab: $(TOOL_OBJECTS) $(O)/libpmulab.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PMULAB_LIBS)
+	$(CC) $(CFLAGS) $(STATIC) $(LDFLAGS) -o $@ $^ $(PMULAB_LIBS)
 
 user: $(O)/pmulab
 
