@@ -93,6 +93,8 @@ static int measure(struct pmulab_request request)
 
 int main(void)
 {
+	struct pmulab_request topdown = { .topdown_level = 1 };
+
 	for (uint32_t i = 0; i < NR_KEYS; i++)
 		keys[i] = i * (UINT32_MAX / NR_KEYS);
 
@@ -100,7 +102,7 @@ int main(void)
 	count();
 	measure((struct pmulab_request){ .events = "cycles" });
 	printf("\nTop-down, level 1:\n\n");
-	if (measure((struct pmulab_request){ .topdown_level = 1 }))
+	if (measure(topdown))
 		measure((struct pmulab_request){ .events = "branch-misses,cache-misses" });
 	return 0;
 }

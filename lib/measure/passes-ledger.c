@@ -78,21 +78,6 @@ void pmulab_ledgers_begin(struct pmulab_passes *passes)
 	}
 }
 
-/* @sign is 1 or -1. Gaps stay either way: the module keeps them for good. */
-static void add_counts(struct pmulab_count *sum, const struct pmulab_count *counts, unsigned int n,
-		       int sign)
-{
-	for (unsigned int i = 0; i < n; i++) {
-		sum[i].value += sign * counts[i].value;
-		sum[i].gaps |= counts[i].gaps;
-		for (int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) {
-			sum[i].core[type].value += sign * counts[i].core[type].value;
-			sum[i].core[type].time_ns += sign * counts[i].core[type].time_ns;
-			sum[i].core[type].gaps |= counts[i].core[type].gaps;
-		}
-	}
-}
-
 static void add_moment(struct moments *moments, double number)
 {
 	double deviation = number - moments->mean;
@@ -127,7 +112,7 @@ int pmulab_ledgers_record(struct pmulab_passes *passes)
 		if (err)
 			return err;
 		if (counts != all)
-			add_counts(all, counts, n, 1);
+			pmulab_add_counts(all, counts, n, 1);
 	}
 
 	for (unsigned int i = 0; i < nr_ledgers(passes); i++) {
@@ -136,7 +121,7 @@ int pmulab_ledgers_record(struct pmulab_passes *passes)
 		latest->passes[pass] = (struct pass_sample){ .sum.counts = latest->counts[pass] };
 		add_run(&latest->passes[pass], passes);
 		add_run(&sum->passes[pass], passes);
-		add_counts(sum->counts[pass], latest->counts[pass], n, 1);
+		pmulab_add_counts(sum->counts[pass], latest->counts[pass], n, 1);
 	}
 	add_moment(&passes->elapsed, (double)passes->elapsed_ns / 1e9);
 	return 0;
@@ -199,7 +184,7 @@ static int read_target(struct pmulab_passes *passes, int target, struct pmulab_c
 		err = pmulab_read_detail(passes->contexts[i], counts, pass_size(passes));
 		if (err)
 			return err;
-		add_counts(sum, counts, pass_size(passes), 1);
+		pmulab_add_counts(sum, counts, pass_size(passes), 1);
 	}
 	return 0;
 }
@@ -226,8 +211,8 @@ int pmulab_passes_interval(struct pmulab_passes *passes, int target, struct pmul
 	samples = calloc(passes->plan->nr_passes, sizeof(*samples));
 	if (!samples)
 		return pmulab_fail(ENOMEM, "out of memory");
-	add_counts(change, ledger->mark, pass_size(passes), -1);
-	add_counts(ledger->mark, change, pass_size(passes), 1);
+	pmulab_add_counts(change, ledger->mark, pass_size(passes), -1);
+	pmulab_add_counts(ledger->mark, change, pass_size(passes), 1);
 	samples[passes->pass].sum.counts = change;
 	samples[passes->pass].sum.elapsed_ns = ns - ledger->mark_ns;
 	samples[passes->pass].runs = 1;

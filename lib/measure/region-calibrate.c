@@ -25,8 +25,8 @@ static struct pmulab_region inner = { .id = INNER_PROBE };
 
 /* What run_detoured() stores between its markers */
 static struct {
-	const struct pmulab_page *enter_page;
-	const struct pmulab_page *leave_page;
+	const struct pmulab_page *enter_page, *leave_page;
+	uint32_t enter_race, leave_race;
 	struct slot *slot;
 	uint16_t id;
 } forced;
@@ -62,9 +62,11 @@ static __attribute__((noinline)) void run_detoured(struct region_thread *thread)
 {
 	pmulab_enter(&outer);
 	thread->page = forced.enter_page;
+	thread->feigns_race = forced.enter_race;
 	thread->slots[INNER_PROBE] = forced.slot;
 	pmulab_enter(&inner);
 	thread->page = forced.leave_page;
+	thread->feigns_race = forced.leave_race;
 	inner.id = forced.id;
 	pmulab_leave(&inner, 1);
 	pmulab_leave(&outer, 1);
@@ -81,6 +83,8 @@ static void force(const struct calibration *c, unsigned int where)
 	forced.enter_page = where == DETOUR_ENTER ? &pmulab_held_page : c->page;
 	forced.slot = where == DETOUR_PUSH ? NULL : c->probes[INNER_PROBE];
 	forced.leave_page = where == DETOUR_LEAVE ? &pmulab_held_page : c->page;
+	forced.enter_race = where == DETOUR_ENTER_RACE;
+	forced.leave_race = where == DETOUR_LEAVE_RACE;
 	forced.id = where == DETOUR_POP ? 0 : INNER_PROBE;
 }
 
@@ -108,7 +112,6 @@ static void run_all(struct calibration *c)
 	thread->top = c->frames;
 	thread->last = c->frames + FIRST_REGION;
 	thread->calibration = c;
-	memset(thread->detour_cost, 0, sizeof(thread->detour_cost));
 	pmulab_markers_v1 = &thread->base.markers;
 
 	least_of(c, run_empty, c->empty);
@@ -125,6 +128,61 @@ static void run_all(struct calibration *c)
 	thread->calibration = NULL;
 	thread->top = top;
 	thread->last = last;
+}
+
+/* In user mode a system call always costs the same; the kernel's side and PERF_METRICS vary. */
+static bool is_constant(const struct region_thread *thread, unsigned int event)
+{
+	const struct region_setup *setup = &thread->session->setup;
+
+	return setup->repeatable[event] &&
+	       (thread->reader == READ_PAGE ||
+		(thread->reader == READ_KERNEL && !(setup->events[event].flags & PMULAB_KERNEL)));
+}
+
+static void set_prices(const struct calibration *c, struct prices *prices)
+{
+	struct marker_cost *cost = &prices->markers;
+
+	for (unsigned int i = 0; i < FIRST_EVENT + c->thread->nr_read; i++) {
+		c->thread->session->overhead[i] = prices->constant[i] ? 0 : c->empty[i];
+		if (!prices->constant[i])
+			continue;
+		cost->own[i] = c->empty[i];
+		cost->full[i] = c->one[i] - c->empty[i];
+		cost->nesting[i] = c->two[i] - c->one[i] - cost->full[i];
+		for (unsigned int where = 0; where < NR_DETOURS; where++)
+			prices->detour[where][i] = c->detoured[where][i] -
+						   c->detoured[NO_DETOUR][i];
+	}
+	prices->known = true;
+}
+
+static void measure(struct region_thread *thread, struct prices *prices)
+{
+	struct calibration *c = calloc(1, sizeof(*c));
+	unsigned int id = OUTER_PROBE;
+
+	if (!c)
+		return;
+	c->thread = thread;
+	c->page = thread->page;
+	for (unsigned int i = 0; i < thread->nr_read; i++)
+		prices->constant[FIRST_EVENT + i] = is_constant(thread, i);
+	for (; id < FIRST_REGION && (c->probes[id] = pmulab_slot_new(id, 0)); id++) {
+		c->probes[id]->busy.distributions = thread->unwanted;
+		thread->slots[id] = c->probes[id];
+	}
+
+	if (id == FIRST_REGION) {
+		run_all(c);
+		/* Without its events, the thread has measured nothing that others could use. */
+		if (!thread->record->failure)
+			set_prices(c, prices);
+	}
+	while (id--)
+		free(c->probes[id]);
+	free(c);
 }
 
 /* Costs come out of the sums later, so what is in them already must be priced anew. */
@@ -156,47 +214,13 @@ static void change_cost(struct region_thread *thread, const struct marker_cost *
 	thread->cost = *cost;
 }
 
-static void apply(const struct calibration *c)
-{
-	struct region_thread *thread = c->thread;
-	struct marker_cost cost = {};
-
-	for (unsigned int i = 0; i < FIRST_EVENT + thread->nr_read; i++) {
-		thread->record->overhead[i] = thread->constant[i] ? 0 : c->empty[i];
-		if (!thread->constant[i])
-			continue;
-		cost.own[i] = c->empty[i];
-		cost.full[i] = c->one[i] - c->empty[i];
-		cost.nesting[i] = c->two[i] - c->one[i] - cost.full[i];
-		for (unsigned int where = 0; where < NR_DETOURS; where++)
-			thread->detour_cost[where][i] = c->detoured[where][i] -
-							c->detoured[NO_DETOUR][i];
-	}
-	change_cost(thread, &cost);
-}
-
 bool pmulab_calibrate(struct region_thread *thread)
 {
-	struct calibration *c = calloc(1, sizeof(*c));
-	unsigned int id = OUTER_PROBE;
-	bool done;
+	struct prices *prices = &thread->session->prices[thread->reader];
 
-	if (!c)
-		return false;
-	c->thread = thread;
-	c->page = thread->page;
-	for (; id < FIRST_REGION && (c->probes[id] = pmulab_slot_new(id, 0)); id++) {
-		c->probes[id]->busy.distributions = thread->unwanted;
-		thread->slots[id] = c->probes[id];
-	}
-
-	done = id == FIRST_REGION;
-	if (done) {
-		run_all(c);
-		apply(c);
-	}
-	while (id--)
-		free(c->probes[id]);
-	free(c);
-	return done;
+	thread->record->prices = prices;
+	if (!prices->known)
+		measure(thread, prices);
+	change_cost(thread, &prices->markers);
+	return prices->known || thread->record->failure;
 }

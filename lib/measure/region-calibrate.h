@@ -5,8 +5,8 @@
 #include "measure/region-markers.h"
 
 /*
- * Measure what the calling thread's markers and detours cost, and keep its sums
- * right if that has changed. Needs the lock. Returns false without memory.
+ * Price the calling thread's markers and detours, measuring them if it is the first
+ * with its reader, and keep its sums right. Needs the lock. Returns false without memory.
  */
 bool pmulab_calibrate(struct region_thread *thread);
 

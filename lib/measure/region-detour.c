@@ -92,16 +92,37 @@ static bool prepare(struct region_thread *thread, struct pmulab_region *region, 
 	return again;
 }
 
+/* A switch leaves the offset alone, so unlike pmulab_read() this then takes no longer. */
+static uint64_t read_steadily(const struct pmulab_page_event *event)
+{
+	uint64_t offset, value;
+
+	do {
+		offset = event->offset;
+		value = pmulab_rdpmc(event->index);
+	} while (event->offset != offset);
+	return offset + value;
+}
+
 /* The thread must be marked busy. */
 static __attribute__((noinline)) bool read_values(const struct region_thread *thread,
 						  uint64_t values[MAX_VALUES])
 {
+	const struct pmulab_page *page;
+
 	if (current_page(thread) == &pmulab_stopped_page)
 		return false;
 	values[TIME] = __builtin_ia32_rdtsc();
+	if (!thread->nr_read)
+		return true;
+
 	pmulab_fence();
-	return !thread->nr_read ||
-	       !thread->read(thread->handle, values + FIRST_EVENT, thread->nr_read);
+	page = pmulab_page_of(thread->handle);
+	if (thread->reader != READ_PAGE || is_blocked(page, thread->nr_read))
+		return !thread->read(thread->handle, values + FIRST_EVENT, thread->nr_read);
+	for (unsigned int i = 0; i < thread->nr_read; i++)
+		values[FIRST_EVENT + i] = read_steadily(&page->event[i]);
+	return true;
 }
 
 static __attribute__((noinline)) void delay_starts(struct region_thread *thread,
@@ -122,10 +143,12 @@ static void exclude(struct region_thread *thread, const uint64_t before[MAX_VALU
 		    enum detour where)
 {
 	uint64_t first[MAX_VALUES] = {}, second[MAX_VALUES] = {}, by[MAX_VALUES] = {};
+	const struct prices *prices;
 	unsigned int n = FIRST_EVENT + thread->nr_read;
 
 	if (!read_values(thread, first))
 		return;
+	prices = thread->record->prices;
 	for (unsigned int i = 0; i < n; i++)
 		by[i] = first[i] - before[i];
 	delay_starts(thread, by);
@@ -133,8 +156,8 @@ static void exclude(struct region_thread *thread, const uint64_t before[MAX_VALU
 	if (!read_values(thread, second))
 		return;
 	for (unsigned int i = 0; i < n; i++)
-		by[i] = ((second[i] - first[i]) << thread->constant[i]) +
-			thread->detour_cost[where][i];
+		by[i] = ((second[i] - first[i]) << prices->constant[i]) +
+			prices->detour[where][i];
 	delay_starts(thread, by);
 }
 
@@ -144,21 +167,25 @@ struct pmulab_markers *pmulab_thread_detour(struct pmulab_markers *markers,
 	struct region_thread *thread = (struct region_thread *)markers;
 	uint64_t before[MAX_VALUES] = {};
 	int callers_errno = errno;
-	bool has_before = read_values(thread, before), again;
-	struct region_lock lock;
+	bool has_before = read_values(thread, before), again = true;
 
-	set_busy(thread, false);
-	lock = pmulab_regions_lock();
-	if (!thread->session) {
-		lock.markers = pmulab_thread_free(thread);
+	thread->feigns_race = 0;
+	if (where != DETOUR_ENTER_RACE && where != DETOUR_LEAVE_RACE) {
+		struct region_lock lock;
+
+		set_busy(thread, false);
+		lock = pmulab_regions_lock();
+		if (!thread->session) {
+			lock.markers = pmulab_thread_free(thread);
+			pmulab_regions_unlock(lock);
+			errno = callers_errno;
+			return lock.markers;
+		}
+		again = prepare(thread, region, where);
+		set_busy(thread, true);
 		pmulab_regions_unlock(lock);
-		errno = callers_errno;
-		return lock.markers;
 	}
-	again = prepare(thread, region, where);
-	pmulab_regions_unlock(lock);
 
-	set_busy(thread, true);
 	if (has_before)
 		exclude(thread, before, where);
 	set_busy(thread, false);

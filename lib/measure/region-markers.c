@@ -135,18 +135,25 @@ static void call_detour(void *argument)
 				->detour(call->markers, call->region, call->where);
 }
 
-/* Its first arguments are a marker's, so that the usual path need not move them. */
+static __attribute__((noinline)) struct pmulab_markers *take_detour(struct detour_call call)
+{
+	keeping_vectors(call_detour, &call);
+	return call.markers;
+}
+
+/*
+ * Its first arguments are a marker's, so that the usual path need not move them.
+ * It starts again by a tail call: a return through here would count in the region.
+ */
 static __attribute__((noinline, cold)) void detour(struct pmulab_markers *markers,
 						   struct pmulab_region *region, uint64_t items,
 						   enum detour where)
 {
-	struct detour_call call = { markers, region, where };
-
-	keeping_vectors(call_detour, &call);
-	if (call.markers && where >= DETOUR_LEAVE)
-		call.markers->leave(call.markers, region, items);
-	else if (call.markers)
-		call.markers->enter(call.markers, region);
+	markers = take_detour((struct detour_call){ markers, region, where });
+	if (markers && where >= DETOUR_LEAVE)
+		markers->leave(markers, region, items);
+	else if (markers)
+		markers->enter(markers, region);
 }
 
 void pmulab_enter_by_detour(struct pmulab_markers *markers, struct pmulab_region *region)
@@ -179,9 +186,9 @@ static void read_any(void *argument)
 	reading->resolution = pmulab_metrics_resolution(thread->handle);
 }
 
-PMULAB_INLINE bool is_blocked(const struct pmulab_page *page, struct shape shape)
+PMULAB_INLINE bool is_barred(const struct pmulab_page *page, struct shape shape)
 {
-	return page->blocked & (shape.reader == READ_PAGE ? ~0U >> (32 - shape.nr_read) : ~0U);
+	return is_blocked(page, shape.reader == READ_PAGE ? shape.nr_read : PMULAB_MAX_EVENTS);
 }
 
 PMULAB_INLINE uint64_t read_event(const struct pmulab_page *page, unsigned int i)
@@ -191,10 +198,11 @@ PMULAB_INLINE uint64_t read_event(const struct pmulab_page *page, unsigned int i
 	return value + page->event[i].offset;
 }
 
-PMULAB_INLINE bool has_changed(const struct pmulab_page *page, uint32_t sequence)
+PMULAB_INLINE bool has_changed(const struct region_thread *thread, const struct pmulab_page *page,
+			       uint32_t sequence)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	return page->sequence != sequence;
+	return page->sequence != sequence + thread->feigns_race;
 }
 
 PMULAB_INLINE void enter(struct pmulab_markers *markers, struct pmulab_region *region,
@@ -209,7 +217,7 @@ PMULAB_INLINE void enter(struct pmulab_markers *markers, struct pmulab_region *r
 	set_busy(thread, true);
 	page = current_page(thread);
 	sequence = __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE);
-	if (unlikely(is_blocked(page, shape)))
+	if (unlikely(is_barred(page, shape)))
 		return detour(markers, region, 0, DETOUR_ENTER);
 	frame = thread->top + 1;
 	slot = thread->slots[region->id];
@@ -222,8 +230,8 @@ PMULAB_INLINE void enter(struct pmulab_markers *markers, struct pmulab_region *r
 		pmulab_fence();
 		for_each_value(shape.nr_read)
 			frame->value[FIRST_EVENT + i].start = read_event(page, i);
-		if (unlikely(has_changed(page, sequence)))
-			return markers->enter(markers, region);
+		if (unlikely(has_changed(thread, page, sequence)))
+			return detour(markers, region, 0, DETOUR_ENTER_RACE);
 		pmulab_fence();
 	} else if (shape.reader == READ_ANY) {
 		uint64_t totals[PMULAB_MAX_EVENTS];
@@ -340,41 +348,18 @@ PMULAB_INLINE struct shape shape_of(const struct pmulab_markers *markers, enum r
 	return (struct shape){ reader, thread->nr_read, thread->nr_distributions };
 }
 
-/*
- * The page changed under a leave's reads. Their low bits are still right, so
- * they are mended from a later read: to start again would count the first try.
- */
-static __attribute__((noinline, cold)) void leave_after_race(struct pmulab_markers *markers,
-							     uint64_t items)
-{
-	struct region_thread *thread = (struct region_thread *)markers;
-	struct pmulab_region region = { .id = thread->top->slot->id };
-	const struct pmulab_page *page = pmulab_page_of(thread->handle);
-	uint64_t totals[PMULAB_MAX_EVENTS];
-	struct reading reading = { thread, totals, 0, 0 };
-
-	keeping_vectors(read_any, &reading);
-	if (reading.err)
-		return detour(markers, &region, items, DETOUR_LEAVE);
-	for (unsigned int i = 0; i < thread->nr_read; i++)
-		if (page->event[i].bits)
-			totals[i] -= (totals[i] - thread->raced[i]) &
-				     (UINT64_MAX >> (64 - page->event[i].bits));
-	pop(thread, items, totals, 0, shape_of(markers, READ_PAGE));
-}
-
 PMULAB_INLINE void leave(struct pmulab_markers *markers, struct pmulab_region *region,
 			 uint64_t items, struct shape shape)
 {
 	struct region_thread *thread = (struct region_thread *)markers;
-	uint64_t totals[PMULAB_MAX_EVENTS], resolution = 0;
+	uint64_t totals[PMULAB_MAX_EVENTS];
 	const struct pmulab_page *page;
 	uint32_t sequence;
 
 	set_busy(thread, true);
 	page = current_page(thread);
 	sequence = __atomic_load_n(&page->sequence, __ATOMIC_ACQUIRE);
-	if (unlikely(is_blocked(page, shape)))
+	if (unlikely(is_barred(page, shape)))
 		return detour(markers, region, items, DETOUR_LEAVE);
 	if (unlikely(thread->top->slot->id != region->id))
 		return detour(markers, region, items, DETOUR_POP);
@@ -383,11 +368,8 @@ PMULAB_INLINE void leave(struct pmulab_markers *markers, struct pmulab_region *r
 		pmulab_fence();
 		for_each_value(shape.nr_read)
 			totals[i] = read_event(page, i);
-		if (unlikely(has_changed(page, sequence))) {
-			for_each_value(shape.nr_read)
-				thread->raced[i] = totals[i];
-			return leave_after_race(markers, items);
-		}
+		if (unlikely(has_changed(thread, page, sequence)))
+			return detour(markers, region, items, DETOUR_LEAVE_RACE);
 	} else if (shape.reader == READ_ANY) {
 		uint64_t any[PMULAB_MAX_EVENTS];
 		struct reading reading = { thread, any, 0, 0 };
@@ -397,7 +379,7 @@ PMULAB_INLINE void leave(struct pmulab_markers *markers, struct pmulab_region *r
 			return detour(markers, region, items, DETOUR_LEAVE);
 		return pop(thread, items, any, reading.resolution, shape);
 	}
-	pop(thread, items, totals, resolution, shape);
+	pop(thread, items, totals, 0, shape);
 }
 
 #define DEFINE_MARKERS(name, shape)                                                            \
@@ -437,6 +419,7 @@ void pmulab_markers_choose(struct region_thread *thread)
 		[READ_NOTHING] = MARKERS(nothing),
 		[READ_PAGE] = MARKERS(page),
 		[READ_ANY] = MARKERS(any),
+		[READ_KERNEL] = MARKERS(any),
 	};
 	static const struct pmulab_markers unrolled[] = {
 		MARKERS(1), MARKERS(2), MARKERS(3), MARKERS(4),

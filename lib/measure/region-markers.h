@@ -21,21 +21,6 @@ struct frame {
 	} value[MAX_VALUES], resolution;
 };
 
-/* Where a marker gave up; each place has its own cost. */
-enum detour {
-	DETOUR_ENTER,
-	DETOUR_PUSH,
-	DETOUR_LEAVE,
-	DETOUR_POP,
-	NR_DETOURS
-};
-
-enum reader {
-	READ_NOTHING,
-	READ_PAGE, /* rdpmc, as the context's page says */
-	READ_ANY, /* a call, for PERF_METRICS or through the kernel */
-};
-
 struct region_thread;
 
 /* Returns the markers to start again on, or NULL if there is no more to do. */
@@ -66,7 +51,7 @@ struct region_thread {
 	unsigned int nr_distributions;
 	struct pmulab *handle;
 	int (*read)(struct pmulab *handle, uint64_t *totals, unsigned int n);
-	uint64_t raced[PMULAB_MAX_EVENTS];
+	uint32_t feigns_race; /* 1 while a calibration measures that detour */
 
 	/* The markers do not use these. */
 	LIST_ENTRY(region_thread) link;
@@ -75,8 +60,6 @@ struct region_thread {
 	struct record *record;
 	uint64_t first_tick;
 	unsigned int skipped; /* open calls that are too deep to have a frame */
-	uint64_t detour_cost[NR_DETOURS][MAX_VALUES];
-	bool constant[MAX_VALUES]; /* the markers always add the same to this value */
 	struct calibration *calibration; /* while one runs */
 
 	/* Only the pages in use take memory. */
@@ -103,6 +86,11 @@ void pmulab_markers_choose(struct region_thread *thread);
 void pmulab_enter_by_detour(struct pmulab_markers *markers, struct pmulab_region *region);
 void pmulab_leave_nothing(struct pmulab_markers *markers, struct pmulab_region *region,
 			  uint64_t items);
+
+PMULAB_INLINE bool is_blocked(const struct pmulab_page *page, unsigned int nr_events)
+{
+	return page->blocked & ~0U >> (32 - nr_events);
+}
 
 PMULAB_INLINE void set_busy(struct region_thread *thread, bool busy)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "measure/region-record.h"
+#include "metrics/evaluate.h"
 
 /* Beyond this many, a server with a thread for each request would grow without end. */
 #define MAX_EXITED_ROWS 1024
@@ -36,27 +36,6 @@ const char *pmulab_region_name(uint16_t id)
 	return json_string_value(json_array_get(names, id - FIRST_REGION));
 }
 
-struct clocks pmulab_clocks(void)
-{
-	struct clocks best = {};
-	uint64_t shortest = UINT64_MAX;
-
-	/* An interrupt between the two clocks would skew every time in a short run. */
-	for (int i = 0; i < 3; i++) {
-		uint64_t before = __builtin_ia32_rdtsc(), taken;
-		struct timespec now;
-
-		clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-		taken = __builtin_ia32_rdtsc() - before;
-		if (taken < shortest) {
-			shortest = taken;
-			best.ticks = before + taken / 2;
-			best.ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
-		}
-	}
-	return best;
-}
-
 const char *pmulab_session_text(struct session *session, const char *text)
 {
 	if (!session->texts)
@@ -85,10 +64,12 @@ void pmulab_session_drop_records(struct session *session)
 
 struct record *pmulab_record_new(const struct session *session, bool is_sum)
 {
+	static const struct prices free_of_charge;
 	struct record *record = calloc(1, sizeof(*record));
 
 	if (!record)
 		return NULL;
+	record->prices = &free_of_charge;
 	record->counts = calloc(session->setup.nr_events, sizeof(*record->counts));
 	if (is_sum)
 		record->by_id = calloc(NR_REGION_IDS, sizeof(struct slot *));
@@ -118,17 +99,6 @@ void pmulab_record_fail(struct record *record, const char *failure)
 	record->failure = failure;
 	for (struct slot *slot = record->slots; slot; slot = slot->next)
 		slot->failure = failure;
-}
-
-static void add_count(struct pmulab_count *to, const struct pmulab_count *from)
-{
-	to->value += from->value;
-	to->gaps |= from->gaps;
-	for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) {
-		to->core[type].value += from->core[type].value;
-		to->core[type].time_ns += from->core[type].time_ns;
-		to->core[type].gaps |= from->core[type].gaps;
-	}
 }
 
 static void add_lost(struct lost_calls *to, const struct lost_calls *from)
@@ -163,16 +133,13 @@ bool pmulab_record_add(const struct session *session, struct record *sum, const 
 	if (!make_slots(session, sum, from))
 		return false;
 	for (const struct slot *slot = from->slots; slot; slot = slot->next)
-		pmulab_slot_add(sum->by_id[slot->id], slot, &from->cost,
+		pmulab_slot_add(sum->by_id[slot->id], slot, &from->prices->markers,
 				session->setup.nr_distributions);
 
-	if (!sum->overhead[TIME] && !from->failure)
-		memcpy(sum->overhead, from->overhead, sizeof(sum->overhead));
 	add_lost(&sum->lost, &from->lost);
 	if (!sum->failure)
 		sum->failure = from->failure;
-	for (unsigned int i = 0; i < session->setup.nr_events; i++)
-		add_count(&sum->counts[i], &from->counts[i]);
+	pmulab_add_counts(sum->counts, from->counts, session->setup.nr_events, 1);
 	sum->ticks += from->ticks;
 	sum->calls += from->calls;
 	sum->items += from->items;

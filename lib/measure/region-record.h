@@ -19,6 +19,33 @@ enum {
 
 #define NR_REGION_IDS (UINT16_MAX + 1)
 
+/* Where a marker gave up; each place has its own cost. A race is a switch during its reads. */
+enum detour {
+	DETOUR_ENTER,
+	DETOUR_PUSH,
+	DETOUR_ENTER_RACE,
+	DETOUR_LEAVE,
+	DETOUR_POP,
+	DETOUR_LEAVE_RACE,
+	NR_DETOURS
+};
+
+enum reader {
+	READ_NOTHING,
+	READ_PAGE, /* rdpmc, as the context's page says */
+	READ_ANY, /* a call, for PERF_METRICS */
+	READ_KERNEL,
+	NR_READERS
+};
+
+/* What one reader's markers cost, in any thread; 0 in a value where that varies */
+struct prices {
+	bool known;
+	bool constant[MAX_VALUES];
+	struct marker_cost markers;
+	uint64_t detour[NR_DETOURS][MAX_VALUES];
+};
+
 /* Calls that are in no row */
 struct lost_calls {
 	uint64_t open;
@@ -36,8 +63,7 @@ struct record {
 	unsigned int number;
 	struct slot *slots;
 	struct slot **by_id; /* only in a sum */
-	struct marker_cost cost; /* what is still to be taken out of the slots */
-	uint64_t overhead[MAX_VALUES]; /* what stays in each call */
+	const struct prices *prices; /* what is still to be taken out of the slots */
 	struct lost_calls lost;
 	const char *failure; /* why the events were not counted */
 
@@ -50,11 +76,6 @@ struct record {
 
 TAILQ_HEAD(record_list, record);
 
-struct clocks {
-	uint64_t ticks;
-	uint64_t ns;
-};
-
 struct session {
 	struct region_setup setup;
 	struct record_list records;
@@ -63,11 +84,10 @@ struct session {
 	unsigned int nr_exited;
 	uint64_t unattached_calls; /* of threads for which there was no memory */
 	json_t *texts;
-	struct clocks start;
+	struct prices prices[NR_READERS];
+	uint64_t overhead[MAX_VALUES]; /* what the markers leave in each call */
 	bool tells_failures;
 };
-
-struct clocks pmulab_clocks(void);
 
 /* Give @region its id. Returns false past the limit, or without memory. */
 bool pmulab_region_register(struct pmulab_region *region);

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "measure/region-record.h"
+#include "metrics/machine.h"
 #include "report/bundle.h"
 
 /* With more threads than this, a table for people shows only their total. */
@@ -78,7 +79,6 @@ struct line {
 struct writer {
 	const struct region_setup *setup;
 	struct pmulab_report *report;
-	double ns_per_tick;
 	unsigned int position[PMULAB_MAX_EVENTS]; /* of each of the bundle's events in the setup */
 	unsigned int nr_columns; /* of the bundle */
 	bool *has_column;
@@ -234,7 +234,7 @@ static void distribution_cells(const struct writer *w, const struct line *row, u
 
 static void add_row(struct writer *w, const struct line *row)
 {
-	uint64_t elapsed_ns = (uint64_t)((double)row->values[TIME] * w->ns_per_tick);
+	uint64_t elapsed_ns = (uint64_t)((double)row->values[TIME] * 1e9 / pmulab_machine_tsc_hz());
 	struct pmulab_cell *cells = w->cells, *cell = cells + NR_FIXED;
 
 	for (unsigned int i = REGION; i <= PART; i++)
@@ -323,7 +323,7 @@ static bool add_record(struct writer *w, const struct record *record, const char
 		slots[n++] = slot;
 	qsort(slots, n, sizeof(struct slot *), by_id);
 	for (size_t i = 0; i < n; i++)
-		add_slot(w, row, slots[i], &record->cost);
+		add_slot(w, row, slots[i], &record->prices->markers);
 	free(slots);
 
 	if (w->setup->per_thread && record->ticks) {
@@ -337,7 +337,7 @@ static bool add_record(struct writer *w, const struct record *record, const char
 	return true;
 }
 
-static void add_markers(struct writer *w, const struct record *total)
+static void add_markers(struct writer *w, const struct session *session)
 {
 	struct line row = {
 		.keys = { "", "all", "markers" },
@@ -347,9 +347,9 @@ static void add_markers(struct writer *w, const struct record *total)
 		.failure = w->setup->per_thread,
 	};
 
-	if (!total->overhead[TIME])
+	if (!session->overhead[TIME])
 		return;
-	memcpy(row.values, total->overhead, sizeof(row.values));
+	memcpy(row.values, session->overhead, sizeof(row.values));
 	add_row(w, &row);
 	pmulab_report_add_note(
 		w->report,
@@ -401,7 +401,7 @@ static bool add_rows(struct writer *w, const struct session *session, struct rec
 	}
 	if (!add_record(w, total, "all", 0))
 		return false;
-	add_markers(w, total);
+	add_markers(w, session);
 	add_notes(w, session, total);
 	return true;
 }
@@ -410,11 +410,8 @@ static int fill(struct writer *w, const struct session *session)
 {
 	const struct region_setup *setup = w->setup;
 	struct record *total = pmulab_record_new(session, true);
-	struct clocks now = pmulab_clocks();
 	bool done;
 
-	w->ns_per_tick = (double)(now.ns - session->start.ns) /
-			 (double)(now.ticks - session->start.ticks);
 	for (unsigned int i = 0; i < setup->nr_events; i++)
 		w->position[setup->in_bundle[i]] = i;
 	pmulab_bundle_columns(setup->bundle, &w->nr_columns);

@@ -11,6 +11,7 @@
 
 #include "measure/region-calibrate.h"
 #include "measure/region-thread.h"
+#include "metrics/machine.h"
 
 /* A thread that a signal handler took out of a marker for good must not hang the exit. */
 #define PATIENCE_NS 10000000000ULL
@@ -79,22 +80,11 @@ static void close_handle(struct region_thread *thread)
 static void use_reader(struct region_thread *thread, enum reader reader)
 {
 	const struct region_setup *setup = &thread->session->setup;
-	bool by_kernel = reader == READ_ANY && !pmulab_direct(thread->handle);
 
 	thread->reader = reader;
 	thread->nr_read = reader == READ_NOTHING ? 0 : setup->nr_events;
 	thread->nr_distributions = reader == READ_NOTHING ? 0 : setup->nr_distributions;
-
-	/*
-	 * Reads that once go through the kernel stay there, and so keep their cost
-	 * in user mode. The kernel's own varies, and so does that of PERF_METRICS.
-	 */
-	thread->read = by_kernel ? pmulab_read_kernel : pmulab_read_any;
-	for (unsigned int i = 0; i < thread->nr_read; i++)
-		thread->constant[FIRST_EVENT + i] =
-			setup->repeatable[i] &&
-			(reader == READ_PAGE ||
-			 (by_kernel && !(setup->events[i].flags & PMULAB_KERNEL)));
+	thread->read = reader == READ_KERNEL ? pmulab_read_kernel : pmulab_read_any;
 	pmulab_markers_choose(thread);
 	pmulab_thread_resume(thread);
 }
@@ -104,7 +94,9 @@ static void lose_events(struct region_thread *thread, const char *why)
 {
 	fail_record(thread, why);
 	use_reader(thread, READ_NOTHING);
-	close_handle(thread);
+	/* A calibration has yet to finish with the page. */
+	if (!thread->calibration)
+		close_handle(thread);
 }
 
 static void calibrate(struct region_thread *thread, enum reader reader)
@@ -118,23 +110,26 @@ static void calibrate(struct region_thread *thread, enum reader reader)
 	thread->skipped = skipped;
 }
 
-static bool page_serves(const struct region_thread *thread)
+/* Reads that once go through the kernel stay there, and so keep their cost. */
+static enum reader best_reader(const struct region_thread *thread)
 {
-	unsigned int n = thread->session->setup.nr_events;
-
-	return !(pmulab_page_of(thread->handle)->blocked & ~0U >> (32 - n));
+	if (thread->reader == READ_KERNEL || !pmulab_direct(thread->handle))
+		return READ_KERNEL;
+	return pmulab_page_of(thread->handle)->metrics ? READ_ANY : READ_PAGE;
 }
 
 void pmulab_thread_check_reader(struct region_thread *thread)
 {
 	uint64_t totals[PMULAB_MAX_EVENTS];
 
-	if (!thread->nr_read || (thread->reader == READ_PAGE && page_serves(thread)))
+	if (!thread->nr_read)
 		return;
 	if (thread->read(thread->handle, totals, thread->nr_read))
 		lose_events(thread, pmulab_error());
-	else if (thread->reader == READ_PAGE && !page_serves(thread))
-		calibrate(thread, READ_ANY);
+	else if (best_reader(thread) != thread->reader && thread->calibration)
+		lose_events(thread, "rdpmc was forbidden while the markers were being measured");
+	else if (best_reader(thread) != thread->reader)
+		calibrate(thread, best_reader(thread));
 }
 
 static void collect_counts(struct region_thread *thread)
@@ -158,7 +153,6 @@ static void collect(struct region_thread *thread)
 	if (thread->handle)
 		collect_counts(thread);
 	record->ticks = __builtin_ia32_rdtsc() - thread->first_tick;
-	record->cost = thread->cost;
 	record->lost.open = thread->top - thread->frames;
 	record->calls = 0;
 	record->items = 0;
@@ -249,7 +243,7 @@ struct region_thread *pmulab_thread_attach(struct session *session,
 	if (!thread->handle)
 		lose_events(thread, pmulab_error());
 	else if (!setup->per_thread)
-		calibrate(thread, page_serves(thread) ? READ_PAGE : READ_ANY);
+		calibrate(thread, best_reader(thread));
 	return thread;
 }
 
@@ -279,9 +273,9 @@ static void divert(const struct pmulab_page *page)
 	syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 	syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
 
-	deadline = pmulab_clocks().ns + PATIENCE_NS;
+	deadline = pmulab_machine_now_ns() + PATIENCE_NS;
 	LIST_FOREACH(thread, &threads, link) {
-		while (is_busy(thread) && pmulab_clocks().ns < deadline)
+		while (is_busy(thread) && pmulab_machine_now_ns() < deadline)
 			usleep(50);
 	}
 }

@@ -86,7 +86,6 @@ static int start(const struct pmulab_region_options *options)
 	if (!new)
 		return pmulab_fail(ENOMEM, "no memory for the regions");
 	TAILQ_INIT(&new->records);
-	new->start = pmulab_clocks();
 	err = pmulab_region_setup(&new->setup, options);
 	if (err) {
 		free_session(new);

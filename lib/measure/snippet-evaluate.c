@@ -7,16 +7,7 @@
 #include <pmulab/snippet.h>
 
 #include "core/error.h"
-
-static struct pmulab_count twice(struct pmulab_count count)
-{
-	count.value *= 2;
-	for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) {
-		count.core[type].value *= 2;
-		count.core[type].time_ns *= 2;
-	}
-	return count;
-}
+#include "metrics/evaluate.h"
 
 static int evaluate_twice_as_many(const struct pmulab_bundle *bundle, struct pmulab_sample sample,
 				  struct pmulab_value *values)
@@ -31,12 +22,10 @@ static int evaluate_twice_as_many(const struct pmulab_bundle *bundle, struct pmu
 	if (!counts)
 		return pmulab_fail(ENOMEM, "no memory for the values");
 	totals = (uint64_t *)(counts + n);
-	for (unsigned int i = 0; i < n; i++) {
-		if (sample.counts)
-			counts[i] = twice(sample.counts[i]);
-		else
-			totals[i] = 2 * sample.totals[i];
-	}
+	for (int copy = 0; copy < 2 && sample.counts; copy++)
+		pmulab_add_counts(counts, sample.counts, n, 1);
+	for (unsigned int i = 0; i < n && !sample.counts; i++)
+		totals[i] = 2 * sample.totals[i];
 
 	sample.counts = sample.counts ? counts : NULL;
 	sample.totals = totals;

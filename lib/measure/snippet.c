@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
 #include "core/error.h"
 #include "measure/affinity.h"
 #include "measure/snippet-report.h"
+#include "metrics/machine.h"
 
 #define MAX_SAMPLES 100000
 #define MAX_BATCH 1000000000
@@ -248,19 +248,11 @@ static void end_pass(struct pmulab_snippets *s)
 		result->events[pass->events[i]] = pmulab_sampler_estimate(&s->sampler, (int)i);
 }
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 static void end_run(struct pmulab_snippets *s, struct run_counts *end)
 {
 	uint64_t resolution;
 
-	end->ns = now_ns() - s->start.ns;
+	end->ns = pmulab_machine_now_ns() - s->start.ns;
 	for (unsigned int i = 0; i < s->nr_read; i++)
 		end->event[i] -= s->start.event[i];
 	pmulab_sampler_add(&s->sampler, end);
@@ -311,7 +303,7 @@ long pmulab_snippet_next(struct pmulab_snippets *s, long rounds_left)
 	rounds = advance(s, &end);
 	if (!rounds)
 		return 0;
-	s->start.ns = now_ns();
+	s->start.ns = pmulab_machine_now_ns();
 	pmulab_fence();
 	s->start_error = pmulab_read_any(s->handle, s->start.event, s->nr_read);
 	pmulab_fence();

@@ -340,6 +340,20 @@ static void evaluate_event(struct evaluation *e, unsigned int event, struct pmul
 	set_number(value, read_event(e, event), true);
 }
 
+void pmulab_add_counts(struct pmulab_count *sum, const struct pmulab_count *counts, unsigned int n,
+		       int sign)
+{
+	for (unsigned int i = 0; i < n; i++) {
+		sum[i].value += sign * counts[i].value;
+		sum[i].gaps |= counts[i].gaps;
+		for (int type = 0; type < PMULAB_MAX_CORE_TYPES; type++) {
+			sum[i].core[type].value += sign * counts[i].core[type].value;
+			sum[i].core[type].time_ns += sign * counts[i].core[type].time_ns;
+			sum[i].core[type].gaps |= counts[i].core[type].gaps;
+		}
+	}
+}
+
 int pmulab_evaluate_passes(const struct pmulab_bundle *bundle, const struct pmulab_plan *plan,
 			   const struct pass_sample *samples, struct pmulab_value *columns,
 			   struct pmulab_value *events)

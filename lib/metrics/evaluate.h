@@ -11,6 +11,10 @@ struct pass_sample {
 	unsigned int runs;
 };
 
+/* Add @n counts to a sum, or with @sign -1 take them away. Gaps stay either way. */
+void pmulab_add_counts(struct pmulab_count *sum, const struct pmulab_count *counts, unsigned int n,
+		       int sign);
+
 /* With no plan there is one pass, of all the events. Either output may be NULL. */
 int pmulab_evaluate_passes(const struct pmulab_bundle *bundle, const struct pmulab_plan *plan,
 			   const struct pass_sample *samples, struct pmulab_value *columns,

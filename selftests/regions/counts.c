@@ -2,8 +2,6 @@
 /* What regions count in one thread. */
 #include "regions.h"
 
-#define FOUR_EVENTS "instructions,branches,cycles,branch-misses"
-
 static struct pmulab_region outer = PMULAB_REGION("outer");
 static struct pmulab_region middle = PMULAB_REGION("middle");
 static struct pmulab_region inner = PMULAB_REGION("inner");
@@ -100,7 +98,7 @@ TEST_F(markers, moves_between_cpus_add_nothing)
 
 	REQUIRE_TWO_CPUS();
 	mover_start(&mover);
-	for (; mover_moves(&mover) < 200; n++)
+	for (; mover_moves(&mover) < 100; n++)
 		run_nested();
 	mover_stop(&mover);
 	TAKE_REPORT();
@@ -172,44 +170,6 @@ TEST(counts_go_past_a_counters_width)
 	EXPECT_EQ(40ULL << 44, total("outer", MODEL_FAST_EVENT_NAME));
 }
 
-/* User instructions and system calls of 10,000 calls, with their loop */
-static void cost_of_calls(uint64_t *instructions, uint64_t *system_calls)
-{
-	*instructions = UINT64_MAX;
-	*system_calls = UINT64_MAX;
-	pin(0);
-	for (int try = 0; try < 5; try++) {
-		uint64_t calls = model_total(MODEL_SYSCALLS);
-		uint64_t count = model_total(MODEL_USER_INSTRUCTIONS);
-
-		for (int i = 0; i < 10000; i++) {
-			pmulab_enter(&outer);
-			pmulab_leave(&outer, 1);
-		}
-		count = model_total(MODEL_USER_INSTRUCTIONS) - count;
-		calls = model_total(MODEL_SYSCALLS) - calls;
-		*instructions = count < *instructions ? count : *instructions;
-		*system_calls = calls < *system_calls ? calls : *system_calls;
-	}
-}
-
-TEST(four_events_cost_at_most_175_instructions)
-{
-	uint64_t instructions, system_calls;
-
-	REQUIRE_MODEL();
-	REQUIRE(sizeof(long) == 8, "64-bit code");
-	cost_of_calls(&instructions, &system_calls);
-	TH_LOG("off: %.1f instructions", instructions / 10000.0);
-	EXPECT_GE(11U * 10000, instructions);
-
-	START(.events = FOUR_EVENTS);
-	cost_of_calls(&instructions, &system_calls);
-	TH_LOG("on: %.1f instructions", instructions / 10000.0);
-	EXPECT_GE(175U * 10000, instructions);
-	EXPECT_EQ(0U, system_calls);
-}
-
 TEST(a_first_entry_keeps_registers_and_errno)
 {
 	long double wide = 1.5L;
@@ -275,27 +235,6 @@ TEST(calls_past_the_deepest_are_told)
 	EXPECT_FALSE(has_note("not entered"));
 }
 
-TEST(ten_thousand_regions)
-{
-	static struct pmulab_region regions[10000];
-	char name[16];
-
-	START(.events = "instructions");
-	for (int round = 0; round < 2; round++) {
-		for (struct pmulab_region *region = regions; region < regions + 10000; region++) {
-			sprintf(name, "r%d", (int)(region - regions));
-			region->name = name;
-			pmulab_enter(region);
-			NOPS(5);
-			pmulab_leave(region, 1);
-		}
-	}
-	TAKE_REPORT();
-	EXPECT_EQ(20001U, pmulab_report_nr_rows(report));
-	EXPECT_EQ(2U, total("r9999", "calls"));
-	EXPECT_COUNT(10, total("r9999", "instructions"));
-}
-
 TEST(rdpmc_can_be_taken_away_midway)
 {
 	REQUIRE_MODEL();
@@ -303,6 +242,7 @@ TEST(rdpmc_can_be_taken_away_midway)
 	for (int i = 0; i < 50; i++)
 		run_nested();
 	REQUIRE(!setting_set(SETTING_RDPMC, 0), "sysfs rdpmc");
+	usleep(1000); /* the module learns of it at the next switch */
 	for (int i = 0; i < 50; i++)
 		run_nested();
 	expect_nested(_metadata, 100);

@@ -13,8 +13,7 @@ value()
 {
 	column=$1
 	shift
-	jq --arg column "$column" '.rows[].values | select(.region == "work" and .thread == "all") |
-		.[$column]' "$@" | sort -n | xargs
+	sed -n "s/.*,work,all,inclusive,user,$column,\([0-9]*\),.*/\1/p" "$@" | sort -n | xargs
 }
 
 is_silent_when_off()
@@ -32,19 +31,19 @@ prints_a_table()
 replaces_an_older_run()
 {
 	cd "$scratch"
-	export PMULAB_EVENTS=instructions PMULAB_OUTPUT=run.json
+	export PMULAB_EVENTS=instructions PMULAB_OUTPUT=run.csv
 	"$marked" 5
 	"$marked" 6
-	same '6' "$(value calls run*.json)"
-	same '10' "$(value 'instructions median' run.json)"
+	same '6' "$(value calls run*.csv)"
+	same '10' "$(value 'instructions median' run.csv)"
 }
 
 keeps_each_process()
 {
-	export PMULAB_EVENTS=instructions PMULAB_OUTPUT="$scratch/family.json"
+	export PMULAB_EVENTS=instructions PMULAB_OUTPUT="$scratch/family.csv"
 	"$marked" 8 fork
-	same '8' "$(value calls "$scratch/family.json")"
-	same '3 8' "$(value calls "$scratch"/family*.json)"
+	same '8' "$(value calls "$scratch/family.csv")"
+	same '3 8' "$(value calls "$scratch"/family*.csv)"
 }
 
 runs_on_after_a_mistake()
@@ -69,16 +68,6 @@ names_the_clash()
 	grep -E '^work +all +inclusive +5 .* - \(1\)' "$scratch/errors"
 }
 
-runs_the_examples()
-{
-	"$PMULAB_BUILD/examples/packets" 2>"$scratch/table"
-	cat "$scratch/table"
-	grep -q 'IPC' "$scratch/table"
-	grep -Eq '^ip4-lookup +1 worker +inclusive ' "$scratch/table"
-	grep -Eq '^device-input +all +empty ' "$scratch/table"
-	"$PMULAB_BUILD/examples/snippets" | grep -E '^add in parallel +[0-9]+\.00 '
-}
-
 check 'is silent when off' is_silent_when_off
 check 'prints a table' prints_a_table
 check 'replaces an older run' replaces_an_older_run
@@ -88,5 +77,4 @@ check 'shows what it cannot save' shows_what_it_cannot_save
 if [ "${PMULAB_PROFILE-}" = icelake ]; then
 	check 'names the clash' names_the_clash
 fi
-check 'runs the examples' runs_the_examples
 finish

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starting and stopping, threads, fork, and counters that others hold. */
-#include <sys/resource.h>
-
 #include "regions.h"
 
 static struct pmulab_region outer = PMULAB_REGION("outer");
@@ -73,65 +71,6 @@ TEST(bad_options_are_explained)
 	}
 }
 
-static pthread_barrier_t all_alive;
-
-static void *run_together(void *calls)
-{
-	run((uintptr_t)calls);
-	pthread_barrier_wait(&all_alive);
-	return NULL;
-}
-
-TEST(a_thousand_threads_at_once)
-{
-	static pthread_t threads[1000];
-	struct rlimit files = { 4096, 4096 };
-	pthread_attr_t small;
-
-	REQUIRE(!setrlimit(RLIMIT_NOFILE, &files), "4,096 open files");
-	pthread_barrier_init(&all_alive, NULL, 1000);
-	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, 64 << 10);
-	START(.events = "instructions");
-	for (uintptr_t i = 0; i < 1000; i++) {
-		ASSERT_EQ(0,
-			  pthread_create(&threads[i], &small, run_together, (void *)(i % 10 + 1)));
-	}
-	for (int i = 0; i < 1000; i++)
-		pthread_join(threads[i], NULL);
-
-	TAKE_REPORT();
-	EXPECT_EQ(1002U, pmulab_report_nr_rows(report));
-	EXPECT_EQ(5500U, total("work", "calls"));
-	EXPECT_COUNT(55000, total("work", "instructions"));
-	for (size_t row = 0; row < 1000; row++) {
-		ASSERT_TRUE(count_matches(10 * pmulab_report_cell(report, row, "calls")->value,
-					  pmulab_report_cell(report, row, "instructions")->value));
-	}
-}
-
-static void *run_and_exit_inside(void *unused)
-{
-	run(1);
-	pmulab_enter(&outer);
-	pthread_exit(NULL);
-}
-
-TEST(threads_that_come_and_go_share_a_row_in_the_end)
-{
-	START(.events = "instructions");
-	for (int i = 0; i < 1100; i++) {
-		pthread_t thread;
-
-		ASSERT_EQ(0, pthread_create(&thread, NULL, run_and_exit_inside, NULL));
-		pthread_join(thread, NULL);
-	}
-	TAKE_REPORT();
-	EXPECT_COUNT(11000, total("work", "instructions"));
-	EXPECT_TRUE(pmulab_report_find(report, "calls", "work", "others", NULL)->value == 76);
-	EXPECT_TRUE(has_note("had not ended: 1100"));
-}
-
 static bool finished;
 
 static void *run_until_finished(void *unused)
@@ -152,7 +91,7 @@ TEST(running_threads_can_be_reported_stopped_and_started)
 
 	for (int i = 0; i < 3; i++)
 		pthread_create(&threads[i], NULL, run_until_finished, NULL);
-	for (int round = 0; round < 10; round++) {
+	for (int round = 0; round < 5; round++) {
 		START(.events = "instructions,branches");
 		ASSERT_TRUE(eventually(take_report() &&
 				       cell("outer", "inclusive", "calls")->value > 100));

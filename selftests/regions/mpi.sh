@@ -13,19 +13,23 @@ launch()
 		-x PMULAB_OUTPUT="$1" "$PMULAB_BUILD/selftests/regions/programs/marked" 10 </dev/null
 }
 
+# merged MEASURE COLUMN: the value, and who has the maximum
 merged()
 {
-	pmulab report --json "$scratch"/*-rank?.json | jq -r --arg measure "$1" '.rows[].values |
-		select(.region == "work" and .measure == $measure) |
-		"\(.total) \(.min) \(.max) \(.spread) \(."max at")"'
+	awk -F, -v measure="$1" -v column="$2" \
+		'$4 == "work" && $7 == measure && $11 == column { print $12, $9 }' "$scratch/merged"
 }
 
 merges_with_the_spread()
 {
 	launch "$scratch/%h-rank%r.json"
 	test -s "$scratch/$(uname -n)-rank3.json"
-	same '100 10 40 120 rank 3' "$(merged calls)"
-	same 'null 10 10 0 ' "$(merged 'instructions median')"
+	pmulab report --csv "$scratch"/*-rank?.json | tee "$scratch/merged"
+	same '100 rank 3' "$(merged calls total)"
+	same '10 rank 3' "$(merged calls min)"
+	same '40 rank 3' "$(merged calls max)"
+	same '120 rank 3' "$(merged calls spread)"
+	same '10 ' "$(merged 'instructions median' mean)"
 }
 
 numbers_a_plain_name()

@@ -9,6 +9,8 @@
 
 #define NOPS(n) __asm__ volatile(".rept " #n "\n\tnop\n\t.endr")
 
+#define FOUR_EVENTS "instructions,branches,cycles,branch-misses"
+
 #define START(...) ASSERT_OK(pmulab_regions_start(&(struct pmulab_region_options){ __VA_ARGS__ }))
 
 static struct pmulab_report *report;

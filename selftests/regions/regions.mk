@@ -17,7 +17,6 @@ $(REGION_PROGRAMS)/benchmarks: selftests/regions/programs/benchmarks.cc $(O)/lib
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -O2 -pthread $(AS_A_USER) -lbenchmark
 
-tests-regions: $(EXACT_PROGRAMS) $(REGION_PROGRAMS)/benchmarks $(O)/pmulab \
-	$(O)/examples/packets $(O)/examples/snippets
+tests-regions: $(EXACT_PROGRAMS) $(REGION_PROGRAMS)/benchmarks $(O)/pmulab examples
 
 -include $(EXACT_PROGRAMS:=.d) $(REGION_PROGRAMS)/benchmarks.d

@@ -126,9 +126,14 @@ PMULAB_INLINE int pmulab_snippet_count_down(long *rounds)
 	return more;
 }
 
+/* A round must take the same instructions whether or not its body is empty. */
+#ifdef __OPTIMIZE__
 #define PMULAB_SNIPPET_LOOP                    \
 	for (int pmulab_more = 1; pmulab_more; \
 	     pmulab_more = pmulab_snippet_count_down(&pmulab_rounds))
+#else
+#define PMULAB_SNIPPET_LOOP for (pmulab_rounds++; pmulab_snippet_count_down(&pmulab_rounds);)
+#endif
 
 /* Measure the statement that follows, which must not leave by break, goto or return. */
 #define PMULAB_SNIPPET(s, name)                                             \
