@@ -156,8 +156,7 @@ static void exclude(struct region_thread *thread, const uint64_t before[MAX_VALU
 	if (!read_values(thread, second))
 		return;
 	for (unsigned int i = 0; i < n; i++)
-		by[i] = ((second[i] - first[i]) << prices->constant[i]) +
-			prices->detour[where][i];
+		by[i] = ((second[i] - first[i]) << prices->constant[i]) + prices->detour[where][i];
 	delay_starts(thread, by);
 }
 

@@ -86,13 +86,14 @@ PMULAB_INLINE uint64_t less_or_zero(uint64_t a, const uint64_t *b)
 	return a;
 }
 
-PMULAB_INLINE uint64_t read_counter(uint32_t index)
+/* In C the compiler would put the addition off, and run out of registers. */
+PMULAB_INLINE uint64_t read_event(const struct pmulab_page_event *event)
 {
 	uint64_t value;
 
-	__asm__ volatile("rdpmc\n\tshl $32, %%rdx\n\tlea (%%rax, %%rdx), %0"
+	__asm__ volatile("rdpmc\n\tshl $32, %%rdx\n\tadd %2, %%rax\n\tlea (%%rax, %%rdx), %0"
 			 : "=r"(value)
-			 : "c"(index)
+			 : "c"(event->index), "m"(event->offset)
 			 : "rax", "rdx", "cc", "memory");
 	return value;
 }
@@ -118,7 +119,12 @@ PMULAB_INLINE uint64_t less_or_zero(uint64_t a, const uint64_t *b)
 	return a - smaller(a, *b);
 }
 
-#define read_counter pmulab_rdpmc
+PMULAB_INLINE uint64_t read_event(const struct pmulab_page_event *event)
+{
+	uint64_t value = pmulab_rdpmc(event->index);
+
+	return value + event->offset;
+}
 #endif
 
 struct detour_call {
@@ -191,13 +197,6 @@ PMULAB_INLINE bool is_barred(const struct pmulab_page *page, struct shape shape)
 	return is_blocked(page, shape.reader == READ_PAGE ? shape.nr_read : PMULAB_MAX_EVENTS);
 }
 
-PMULAB_INLINE uint64_t read_event(const struct pmulab_page *page, unsigned int i)
-{
-	uint64_t value = read_counter(page->event[i].index);
-
-	return value + page->event[i].offset;
-}
-
 PMULAB_INLINE bool has_changed(const struct region_thread *thread, const struct pmulab_page *page,
 			       uint32_t sequence)
 {
@@ -229,7 +228,7 @@ PMULAB_INLINE void enter(struct pmulab_markers *markers, struct pmulab_region *r
 	if (shape.reader == READ_PAGE) {
 		pmulab_fence();
 		for_each_value(shape.nr_read)
-			frame->value[FIRST_EVENT + i].start = read_event(page, i);
+			frame->value[FIRST_EVENT + i].start = read_event(&page->event[i]);
 		if (unlikely(has_changed(thread, page, sequence)))
 			return detour(markers, region, 0, DETOUR_ENTER_RACE);
 		pmulab_fence();
@@ -348,6 +347,14 @@ PMULAB_INLINE struct shape shape_of(const struct pmulab_markers *markers, enum r
 	return (struct shape){ reader, thread->nr_read, thread->nr_distributions };
 }
 
+/* It finds the region again, which spares the usual path a register. */
+static __attribute__((noinline, cold)) void leave_after_race(struct region_thread *thread,
+							     uint64_t items)
+{
+	thread->raced.id = thread->top->slot->id;
+	detour(&thread->base.markers, &thread->raced, items, DETOUR_LEAVE_RACE);
+}
+
 PMULAB_INLINE void leave(struct pmulab_markers *markers, struct pmulab_region *region,
 			 uint64_t items, struct shape shape)
 {
@@ -367,9 +374,9 @@ PMULAB_INLINE void leave(struct pmulab_markers *markers, struct pmulab_region *r
 	if (shape.reader == READ_PAGE) {
 		pmulab_fence();
 		for_each_value(shape.nr_read)
-			totals[i] = read_event(page, i);
+			totals[i] = read_event(&page->event[i]);
 		if (unlikely(has_changed(thread, page, sequence)))
-			return detour(markers, region, items, DETOUR_LEAVE_RACE);
+			return leave_after_race(thread, items);
 	} else if (shape.reader == READ_ANY) {
 		uint64_t any[PMULAB_MAX_EVENTS];
 		struct reading reading = { thread, any, 0, 0 };

@@ -51,6 +51,7 @@ struct region_thread {
 	unsigned int nr_distributions;
 	struct pmulab *handle;
 	int (*read)(struct pmulab *handle, uint64_t *totals, unsigned int n);
+	struct pmulab_region raced;
 	uint32_t feigns_race; /* 1 while a calibration measures that detour */
 
 	/* The markers do not use these. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Top-down in short regions and snippets, against the emulated PMU's known mix. */
+#include <sys/resource.h>
+
 #include "regions.h"
 
 static struct pmulab_region fetching = PMULAB_REGION("fetching");
@@ -18,16 +20,40 @@ static void run(struct pmulab_region *region, struct model_mix mix, unsigned lon
 	pmulab_leave(region, 1);
 }
 
-static void alternate(void)
+static long context_switches(void)
 {
-	pin(0);
-	run(&before, retiring, 20000000);
-	for (int i = 0; i < 20; i++) {
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/* Returns whether it ran without a switch, which would fold PERF_METRICS. */
+static bool alternate(void)
+{
+	long switches = context_switches();
+
+	model_set_mix(retiring);
+	pmulab_enter(&before);
+	model_jump(100000000);
+	pmulab_leave(&before, 1);
+	for (int i = 0; i < 10; i++) {
 		run(&fetching, front_end, 3000);
 		run(&waiting, back_end, 3000);
 	}
 	model_set_mix(model_default_mix());
+	return context_switches() == switches;
 }
+
+static bool measure_alternation(struct pmulab_region_options options)
+{
+	bool unbroken = !pmulab_regions_start(&options) && alternate();
+
+	return !pmulab_regions_stop() && unbroken;
+}
+
+#define MEASURE(...) \
+	ASSERT_OPEN(eventually(measure_alternation((struct pmulab_region_options){ __VA_ARGS__ })))
 
 static bool is_share(const struct pmulab_cell *seen, unsigned int share, double bound)
 {
@@ -57,8 +83,7 @@ TEST(short_regions_that_alternate_each_show_their_own)
 {
 	REQUIRE_MODEL();
 	pin(0);
-	START(.bundle = "topdown");
-	alternate();
+	MEASURE(.bundle = "topdown");
 	TAKE_REPORT();
 	EXPECT_STREQ("region", pmulab_report_fact(report, "per"));
 	expect_mix(_metadata, "before", retiring);
@@ -73,13 +98,35 @@ TEST(perf_metrics_comes_with_its_error)
 	REQUIRE_MODEL();
 	pin(0);
 	REQUIRE(model_counters() & MODEL_METRICS, "PERF_METRICS");
-	START(.events = "slots,topdown-be-bound");
-	alternate();
+	MEASURE(.events = "slots,topdown-be-bound");
 	TAKE_REPORT();
 	slots = cell("waiting", "inclusive", "slots");
 	bound = cell("waiting", "inclusive", "topdown-be-bound");
 	EXPECT_TRUE(bound->error > 0);
 	EXPECT_TRUE(fabsl(bound->value - slots->value * 204 / 255) <= bound->error);
+}
+
+TEST(a_hybrid_counts_per_thread_unless_kept_to_one_core_type)
+{
+	struct pmulab_cpu *cpu = pmulab_cpu_open(NULL);
+
+	REQUIRE_MODEL();
+	REQUIRE(pmulab_cpu_core_types(cpu) == 3, "a hybrid");
+	pmulab_cpu_close(cpu);
+	START(.bundle = "topdown-level1");
+	pin(1);
+	run(&waiting, back_end, 5000000);
+	TAKE_REPORT();
+	model_set_mix(model_default_mix());
+	EXPECT_TRUE(has_note("core types differ"));
+	EXPECT_TRUE(is_share(cell("", "whole", "cpu_atom/backend_bound"), 204, 1));
+	EXPECT_EQ(PMULAB_NOT_COUNTED, cell("", "whole", "cpu_core/backend_bound")->status);
+	ASSERT_OK(pmulab_regions_stop());
+
+	MEASURE(.bundle = "topdown-level1");
+	TAKE_REPORT();
+	EXPECT_STREQ("region", pmulab_report_fact(report, "per"));
+	EXPECT_TRUE(is_share(cell("waiting", "inclusive", "backend_bound"), 204, 1));
 }
 
 TEST(a_snippet_shows_its_own)
