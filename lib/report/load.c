@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Loading a report from JSON. */
 #include <errno.h>
+#include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,12 +27,14 @@ static int load_column(struct pmulab_report *report, json_t *object)
 {
 	struct pmulab_heading column = { .flags = flags_of(object) };
 	json_error_t error;
+	double decimals = 0;
 	const char *kind;
 
-	if (json_unpack_ex(object, &error, 0, "{ss ss s?i s?s s?s s?s s?s}", "name", &column.name,
-			   "kind", &kind, "decimals", &column.decimals, "title", &column.title,
-			   "unit", &column.unit, "mode", &column.mode, "per", &column.per))
+	if (json_unpack_ex(object, &error, 0, "{ss ss s?F s?s s?s s?s s?s}", "name", &column.name,
+			   "kind", &kind, "decimals", &decimals, "title", &column.title, "unit",
+			   &column.unit, "mode", &column.mode, "per", &column.per))
 		return malformed(&error);
+	column.decimals = (unsigned int)fmin(fabs(decimals), UINT_MAX);
 	while (column.kind <= PMULAB_COLUMN_NUMBER &&
 	       strcmp(kind, column_kind_names[column.kind]) != 0)
 		column.kind++;
@@ -140,13 +144,14 @@ static struct pmulab_report *load_document(json_t *document)
 	json_t *version = json_object_get(document, "version");
 	struct pmulab_report *report;
 
-	if (!kind || !json_is_integer(version)) {
-		pmulab_fail(EINVAL, "not a saved report: it lacks \"version\" or \"report\"");
+	if (!kind || !json_is_number(version)) {
+		pmulab_fail(EINVAL, "not a saved report: %s",
+			    kind ? "\"version\" must be a number" : "it lacks \"report\"");
 		return NULL;
 	}
-	if (json_integer_value(version) != PMULAB_REPORT_VERSION) {
-		pmulab_fail(EINVAL, "its format is version %lld, and this pmulab reads version %d",
-			    json_integer_value(version), PMULAB_REPORT_VERSION);
+	if (json_number_value(version) != PMULAB_REPORT_VERSION) {
+		pmulab_fail(EINVAL, "its format is version %g, and this pmulab reads version %d",
+			    json_number_value(version), PMULAB_REPORT_VERSION);
 		return NULL;
 	}
 

@@ -31,8 +31,13 @@ static long context_switches(void)
 /* Returns whether it ran without a switch, which would fold PERF_METRICS. */
 static bool alternate(void)
 {
-	long switches = context_switches();
+	long switches;
 
+	/* Taking the counters can sleep. */
+	pmulab_enter(&before);
+	pmulab_leave(&before, 0);
+
+	switches = context_switches();
 	model_set_mix(retiring);
 	pmulab_enter(&before);
 	model_jump(100000000);

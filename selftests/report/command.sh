@@ -22,7 +22,8 @@ opens_version_1()
 
 takes_what_editors_save()
 {
-	{ printf '\357\273\277'; jq . "$sample" | sed 's/$/\r/'; } >"$scratch/edited.json"
+	{ printf '\357\273\277'; jq . "$sample" | sed -E 's/(: [0-9]+),$/\1.0,/; s/$/\r/'; } \
+		>"$scratch/edited.json"
 	same "$(instructions "$sample")" "$(instructions "$scratch/edited.json")"
 	iconv -t UTF-16 "$sample" >"$scratch/wide.json"
 	refused 'UTF-16' "$pmulab" report "$scratch/wide.json"
