@@ -15,6 +15,7 @@
 struct cpu_claim {
 	struct work_struct work;
 	struct perf_event *placeholder;
+	u32 perf_type;
 	bool proven;
 	int err;
 };
@@ -25,30 +26,47 @@ static unsigned int nr_holders;
 static bool claimed; /* changes under the hotplug lock too */
 static atomic64_t foreign_counters;
 
-/*
- * Where perf ignores the reservation, a pinned and exclusive event keeps its
- * others off this CPU. It counts in no mode, and its counter looks foreign.
- */
-static int keep_perf_off(struct cpu_claim *claim, struct pmu_unit *unit)
+/* Each core type of a hybrid is a PMU of its own to perf. A generic event finds this CPU's. */
+static int find_perf_type(struct cpu_claim *claim)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+		.disabled = 1,
+	};
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), NULL, NULL, NULL);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	claim->perf_type = event->pmu->type;
+	perf_event_release_kernel(event);
+	return 0;
+}
+
+/*
+ * Where perf ignores the reservation, a pinned and exclusive event keeps its
+ * others off this CPU. It must leave us every counter, as some events have no
+ * choice, so it is the one without a counter that KVM uses to hold the LBR.
+ */
+static int keep_perf_off(struct cpu_claim *claim, struct pmu_unit *unit)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.config = INTEL_FIXED_VLBR_EVENT,
 		.pinned = 1,
 		.exclusive = 1,
-		.exclude_user = 1,
-		.exclude_kernel = 1,
 	};
+	int err = claim->perf_type ? 0 : find_perf_type(claim);
 	struct pmu_unit before = *unit;
 	struct perf_event *event;
-	int cpu = raw_smp_processor_id();
 
-	/* A hybrid's core types are separate PMUs to perf, and this asks for this CPU's. */
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 	/* An older perf uses the old addresses, which are reserved; or it has no driver. */
-	if (PTR_ERR(event) == -EBUSY || PTR_ERR(event) == -ENOENT)
-		return 0;
+	if (err)
+		return err == -EBUSY || err == -ENOENT ? 0 : err;
+
+	attr.type = claim->perf_type;
+	event = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), NULL, NULL, NULL);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	claim->placeholder = event;
