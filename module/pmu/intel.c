@@ -33,6 +33,8 @@
 #define V6_FIXED_MSR 0x1980
 #define V6_STRIDE 4
 
+#define TSX_FILTERS (PMULAB_CONFIG_IN_TX | PMULAB_CONFIG_IN_TX_CHECKPOINT)
+
 /* Other writes copy bit 31 into the rest of the counter. */
 #define NARROW_WRITE_BITS 31
 
@@ -89,7 +91,7 @@ static void read_basic_leaf(struct pmulab_core_caps *caps)
 	if (version >= 3 && !(edx & EDX_NO_ANY_THREAD))
 		caps->config_mask |= PMULAB_CONFIG_ANY_THREAD;
 	if (boot_cpu_has(X86_FEATURE_RTM) || boot_cpu_has(X86_FEATURE_HLE))
-		caps->config_mask |= PMULAB_CONFIG_IN_TX | PMULAB_CONFIG_IN_TX_CHECKPOINT;
+		caps->config_mask |= TSX_FILTERS;
 }
 
 /* Returns whether it gave this core's own counters. */
@@ -173,6 +175,9 @@ static int intel_adapt(struct pmu_image *image, struct pmu_counter *counter)
 
 	if (counter->select & PMULAB_CONFIG_IN_TX_CHECKPOINT && counter->slot != 2)
 		return PMULAB_CAUSE_COUNTER;
+	/* A transaction is one thread's, so its filters make nonsense of the core's count. */
+	if (counter->select & TSX_FILTERS && counter->select & PMULAB_CONFIG_ANY_THREAD)
+		return PMULAB_CAUSE_CONFIG;
 
 	/* These memory events leak into the sibling's counter of the same number. */
 	if (model->quirks & INTEL_SIBLING_LEAK && event >= 0xd0 && event <= 0xd3 &&
