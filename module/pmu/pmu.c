@@ -5,7 +5,7 @@
 
 #include "pmu/family.h"
 
-#define SUPPORTED_COUNTERS                                                                 \
+#define SUPPORTED_COUNTERS                                                                    \
 	(first_counters(PMU_MAX_GENERAL) | first_counters(PMU_MAX_FIXED) << PMULAB_FIXED(0) | \
 	 PMULAB_METRIC_MASK | PMULAB_EXTRA_MASK)
 
@@ -21,6 +21,15 @@ int __init pmu_probe(void)
 	return pmu_core_family ? 0 : -ENODEV;
 }
 
+/* A hypervisor without a PMU may let the P6's registers read as zero, and fault on this. */
+static bool rdpmc_works(void)
+{
+	asm goto("1: rdpmc\n" _ASM_EXTABLE(1b, % l[faulted]) : : "c"(0) : "eax", "edx" : faulted);
+	return true;
+faulted:
+	return false;
+}
+
 /* CPUID promises registers that some hypervisors do not provide. */
 static bool registers_exist(const struct pmu_family *family, u64 counters)
 {
@@ -34,7 +43,7 @@ static bool registers_exist(const struct pmu_family *family, u64 counters)
 	for (counters &= PMULAB_GENERAL_MASK | PMULAB_FIXED_MASK; counters;)
 		if (rdmsrq_safe(counter_msr(family, pop_counter(&counters)), &value))
 			return false;
-	return true;
+	return family->uncore || rdpmc_works();
 }
 
 /* Find out what the calling CPU's unit is. The first of a type speaks for all. */

@@ -100,6 +100,7 @@ enum chip_flag {
 	SIBLING_LEAK = 1 << 15,
 	TSX_FORCE_ABORT = 1 << 16,
 	HIDDEN_METRICS = 1 << 17, /* from IA32_PERF_CAPABILITIES */
+	HOLLOW = 1 << 18, /* absent registers read as zero, and ignore writes */
 };
 
 struct chip {

@@ -6,6 +6,7 @@
 
 static const struct chip chips[] = {
 	{ "none", 0, 48, ABSENT, { &sunny_cove } },
+	{ "hollow", 0, 40, ABSENT | HOLLOW, { &p6 } },
 	{ "icelake", 5, 48, FULL_WIDTH_WRITES, { &sunny_cove } },
 	{ "dead", 5, 48, FULL_WIDTH_WRITES | DEAD, { &sunny_cove } },
 	{ "firmware", 5, 48, FULL_WIDTH_WRITES | FIRMWARE_COUNTERS, { &sunny_cove } },

@@ -33,7 +33,7 @@ bool is_pmu_msr(u32 msr)
 bool pmu_msr(struct pmu *pmu, struct access *access)
 {
 	if (has(pmu, ABSENT))
-		return false;
+		return has(pmu, HOLLOW);
 	if (has(pmu, AMD))
 		return amd_msr(pmu, access);
 	if (has(pmu, UNCORE) && access->msr >= 0x391 && access->msr <= 0x3cf)
