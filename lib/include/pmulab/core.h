@@ -350,8 +350,9 @@ PMULAB_MUST_CHECK PMULAB_INLINE int pmulab_read(struct pmulab *p, uint64_t *tota
 	    __builtin_expect((page->blocked & (0xffffffffU >> ((0 - n) & 31))) != 0, 0))
 		return pmulab_read_any(p, totals, n);
 
+		/* clang unrolls before it knows n, so it needs a constant bound. */
 #pragma GCC unroll 32
-	for (i = 0; i < n; i++) {
+	for (i = 0; i < PMULAB_MAX_EVENTS && i < n; i++) {
 		uint64_t value = pmulab_rdpmc(page->event[i].index);
 
 		totals[i] = value + page->event[i].offset;

@@ -127,7 +127,8 @@ extern __thread struct pmulab_markers *pmulab_markers_v1
 	PMULAB_MARK("16", "{movq %1, %%rdx|mov rdx, %1}\n\t", pmulab_as_region(region), items)
 
 /* A check of the type that makes no code, even without optimisation */
-#define pmulab_as_region(region) (1 ? (region) : (struct pmulab_region *)0)
+#define pmulab_as_region(region) \
+	((struct pmulab_region *)(1 ? (region) : (struct pmulab_region *)0))
 #else
 PMULAB_INLINE void pmulab_enter(struct pmulab_region *region)
 {
