@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
 #include <papi.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -178,11 +180,19 @@ int keep_perf(void *events)
 	return 0;
 }
 
+void hide_tracepoints(void)
+{
+	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
+	    mount("none", "/sys/kernel/debug", "tmpfs", MS_RDONLY, NULL))
+		err(1, "hiding debugfs");
+}
+
 int open_papi(const struct events *events)
 {
 	char *names = strdupa(events->papi_names);
 	int set = PAPI_NULL, error;
 
+	hide_tracepoints();
 	if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
 		skip("PAPI does not start");
 	error = PAPI_create_eventset(&set);

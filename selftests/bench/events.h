@@ -47,6 +47,9 @@ void group_close(struct group *group);
 int keep_ours(void *events);
 int keep_perf(void *events);
 
+/* Spare libpfm4, and so PAPI, the listing of tracepoints that only root pays for. */
+void hide_tracepoints(void);
+
 /* A started event set */
 int open_papi(const struct events *events);
 

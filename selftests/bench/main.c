@@ -15,10 +15,11 @@
 #include "settings.h"
 
 #define SKIPPED 4
-#define LAYOUT "%-22s %11s %-12s %-14s %11s %-12s %8s  %s\n"
+#define LAYOUT "%-22s %11s %-13s %-13s %11s %-14s %8s  %s\n"
 
 static const struct row *const sections[] = {
-	read_rows, control_rows, switch_rows, open_rows, name_rows,
+	read_rows, control_rows, switch_rows, open_rows,
+	name_rows, region_rows,	 table_rows,  command_rows,
 };
 
 /* What a side's process hands back */
@@ -118,13 +119,32 @@ static void judge(const struct row *row, const struct outcome *ours, double rati
 	nr_missed += !met;
 }
 
+static void compare(const struct row *row, const struct outcome *ours, const struct outcome *peer)
+{
+	struct cells left = describe(row, ours), right = describe(row, peer);
+	char ratio_text[32] = "", verdict[128] = "";
+	FILE *stream = fmemopen(verdict, sizeof(verdict), "w");
+	double ratio = 0;
+
+	if (!stream)
+		err(1, "fmemopen");
+	if (peer->measured && figure(row, ours) > 0) {
+		ratio = figure(row, peer) / figure(row, ours);
+		snprintf(ratio_text, sizeof(ratio_text), "%.2fx", ratio);
+	}
+	judge(row, ours, ratio, stream);
+	if (row->peer && !peer->measured)
+		fprintf(stream, " (%s)", peer->excuse);
+	fclose(stream);
+
+	printf(LAYOUT, row->name, left.figure, left.beside, row->peer_name ?: "", right.figure,
+	       right.beside, ratio_text, verdict);
+}
+
 static void run_row(const struct row *row)
 {
 	struct outcome ours = run_side(row, row->ours, row->n), peer = {};
-	char ratio_text[32] = "", verdict[64] = "";
-	struct cells left, right;
-	double ratio = 0;
-	FILE *stream;
+	struct row memory = *row;
 
 	nr_rows++;
 	if (!ours.measured) {
@@ -133,23 +153,12 @@ static void run_row(const struct row *row)
 	}
 	if (row->peer)
 		peer = run_side(row, row->peer, row->peer_n ?: row->n);
-	if (peer.measured && figure(row, &ours) > 0) {
-		ratio = figure(row, &peer) / figure(row, &ours);
-		snprintf(ratio_text, sizeof(ratio_text), "%.2fx", ratio);
-	}
+	compare(row, &ours, &peer);
 
-	stream = fmemopen(verdict, sizeof(verdict), "w");
-	if (!stream)
-		err(1, "fmemopen");
-	judge(row, &ours, ratio, stream);
-	if (row->peer && !peer.measured)
-		fprintf(stream, " (%s)", peer.excuse);
-	fclose(stream);
-
-	left = describe(row, &ours);
-	right = describe(row, &peer);
-	printf(LAYOUT, row->name, left.figure, left.beside, row->peer_name ?: "", right.figure,
-	       right.beside, ratio_text, verdict);
+	memory.name = "";
+	memory.flags |= MEMORY;
+	if (row->flags & BOTH)
+		compare(&memory, &ours, &peer);
 }
 
 static bool is_named(const struct row *row, char **patterns)

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <err.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
 #include <x86intrin.h>
 
 #include "meter.h"
+#include "peer.h"
 #include "vm/model.h"
 
 static const enum model_total totals[] = {
@@ -91,6 +96,27 @@ struct cost cheapest(unsigned int runs, operation *run, void *argument)
 	return cost_minus(cost, least(MANY_RUNS, nothing, NULL));
 }
 
+static double touched_bytes(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return (double)usage.ru_minflt * getpagesize();
+}
+
+struct cost single(operation *run, void *argument)
+{
+	struct cost cost;
+	double before;
+
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	malloc_trim(0);
+	before = touched_bytes();
+	cost = once(run, argument);
+	cost.of[BYTES] = touched_bytes() - before;
+	return cost;
+}
+
 struct cost cost_minus(struct cost a, struct cost b)
 {
 	for (int i = 0; i < NR_QUANTITIES; i++)
@@ -108,4 +134,24 @@ struct cost cost_per(struct cost cost, double items)
 struct cost cost_min(struct cost a, struct cost b)
 {
 	return b.of[WORK] < a.of[WORK] ? b : a;
+}
+
+int cost_write(struct cost cost)
+{
+	return write(STDOUT_FILENO, &cost, sizeof(cost)) != sizeof(cost);
+}
+
+struct cost cost_read(unsigned int runs, const char *const argv[])
+{
+	struct cost best = {}, cost;
+	int ends[2];
+
+	if (pipe(ends) || dup2(ends[1], STDOUT_FILENO) < 0)
+		err(1, "pipe");
+	for (unsigned int i = 0; i < runs; i++) {
+		if (reap(spawn(argv)) || read(ends[0], &cost, sizeof(cost)) != sizeof(cost))
+			errx(1, "%s failed", argv[0]);
+		best = i ? cost_min(best, cost) : cost;
+	}
+	return best;
 }

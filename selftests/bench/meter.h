@@ -11,7 +11,7 @@ enum quantity {
 	RDMSR,
 	RDPMC,
 	SYSCALLS,
-	BYTES, /* not the meter's: rows that weigh memory fill it in */
+	BYTES,
 	NR_QUANTITIES
 };
 
@@ -32,11 +32,20 @@ typedef int operation(void *argument);
 /* The cheapest of some runs, less that of an empty function */
 struct cost cheapest(unsigned int runs, operation *run, void *argument);
 
+/* One run, for what is cheaper the second time. BYTES is the memory that it first touches. */
+struct cost single(operation *run, void *argument);
+
 /* Enough for a short path to be run once with warm caches and no interrupt */
 #define MANY_RUNS 300
 
 struct cost cost_minus(struct cost a, struct cost b);
 struct cost cost_per(struct cost cost, double items);
 struct cost cost_min(struct cost a, struct cost b);
+
+/* A program measures itself and returns cost_write(); cost_read() runs it for the cheapest. */
+int cost_write(struct cost cost);
+struct cost cost_read(unsigned int runs, const char *const argv[]);
+
+#define ARGV(...) ((const char *[]){ __VA_ARGS__, NULL })
 
 #endif

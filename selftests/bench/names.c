@@ -2,10 +2,7 @@
 /* From names to encodings, and from a program's start to its first count. */
 #include <err.h>
 #include <perfmon/pfmlib.h>
-#include <sched.h>
 #include <stdlib.h>
-#include <sys/mount.h>
-#include <unistd.h>
 
 #include "events.h"
 #include "peer.h"
@@ -30,6 +27,7 @@ static pfm_pmu_info_t core_pmu(void)
 {
 	pfm_pmu_t each;
 
+	hide_tracepoints();
 	if (pfm_initialize())
 		skip("libpfm4 does not start");
 	pfm_for_all_pmus(each)
@@ -105,39 +103,23 @@ static struct cost look_up_pfm(unsigned int n)
 	return look_up(encode_all_pfm);
 }
 
-static struct cost first_count(const char *program, const char *events)
-{
-	struct cost best = {}, cost;
-	int ends[2];
-
-	if (pipe(ends) || dup2(ends[1], STDOUT_FILENO) < 0)
-		err(1, "pipe");
-	for (int i = 0; i < START_RUNS; i++) {
-		if (RUN(program_path(program), events) ||
-		    read(ends[0], &cost, sizeof(cost)) != sizeof(cost))
-			errx(1, "%s cannot count %s", program, events);
-		best = i ? cost_min(best, cost) : cost;
-	}
-	return best;
-}
-
 static struct cost start_static(unsigned int n)
 {
-	return first_count("first-count", usual_events(n)->names);
+	return cost_read(START_RUNS, ARGV(program_path("first-count"), usual_events(n)->names));
 }
 
 static struct cost start_shared(unsigned int n)
 {
-	return first_count("first-count-shared", usual_events(n)->names);
+	return cost_read(START_RUNS,
+			 ARGV(program_path("first-count-shared"), usual_events(n)->names));
 }
 
-/* As root, PAPI would list every tracepoint too. Other users cannot, so spare it that. */
 static struct cost start_papi(unsigned int n)
 {
-	if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
-	    mount("none", "/sys/kernel/debug", "tmpfs", MS_RDONLY, NULL))
-		err(1, "hiding debugfs");
-	return first_count("first-count-papi", usual_events(n)->papi_names);
+	const char *program = program_path("first-count-papi");
+
+	hide_tracepoints();
+	return cost_read(START_RUNS, ARGV(program, usual_events(n)->papi_names));
 }
 
 const struct row name_rows[] = {

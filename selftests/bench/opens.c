@@ -4,6 +4,7 @@
 
 #include "crowd.h"
 #include "events.h"
+#include "footprint.h"
 #include "row.h"
 #include "settings.h"
 
@@ -71,6 +72,29 @@ static struct cost later_perf(unsigned int n)
 	return in_crowd(keep_perf, cycle_group, n);
 }
 
+static int keep_in_crowd(void *argument)
+{
+	crowd_run(*(operation **)argument, usual_events(USUAL_EVENTS));
+	return 0;
+}
+
+/* It includes the open file, the mapping and their share of the page tables. */
+static struct cost weigh(operation *keep, unsigned int nr_threads)
+{
+	crowd_gather(nr_threads);
+	return cost_per(kernel_growth(keep_in_crowd, &keep), nr_threads);
+}
+
+static struct cost weigh_ours(unsigned int n)
+{
+	return weigh(keep_ours, n);
+}
+
+static struct cost weigh_perf(unsigned int n)
+{
+	return weigh(keep_perf, n);
+}
+
 const struct row open_rows[] = {
 	{ "open/1", first_ours, 1, "perf", first_perf },
 	{ "open/4", first_ours, 4, "perf", first_perf, .times_cheaper = 3 },
@@ -78,5 +102,7 @@ const struct row open_rows[] = {
 	{ "open/watchdog", watchdog_ours, 4, "perf", first_perf, .flags = WATCHDOG },
 	{ "open/second-thread", later_ours, 1, "perf", later_perf, .times_cheaper = 3 },
 	{ "open/1000-threads", later_ours, 1000, "perf", later_perf, .times_cheaper = 3 },
+	{ "memory/context", weigh_ours, 1000, "perf", weigh_perf, .flags = MEMORY | EMULATED,
+	  .at_most = 8192 },
 	{},
 };

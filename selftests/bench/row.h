@@ -17,6 +17,7 @@ typedef struct cost side(unsigned int n);
 #define EMULATED 0x2 /* only the emulator can resolve it */
 #define MEMORY 0x4 /* compare bytes */
 #define WATCHDOG 0x8 /* leave the NMI watchdog as it is; other rows turn it off */
+#define BOTH 0x10 /* compare work, and bytes on a second line */
 
 struct row {
 	const char *name;
@@ -33,16 +34,16 @@ struct row {
 	double max_wrmsr;
 };
 
-/* A row whose peer is itself at a tenth of the size. Its costs are per item. */
-#define TENFOLD(name, function, n, ...)                                                 \
-	{                                                                               \
-		name, function, n, "a tenth", function, (n) / 10, .times_cheaper = 0.9, \
-								  __VA_ARGS__           \
+/* A row whose peer is itself at a tenth of the size. Its costs are per item, in work and bytes. */
+#define TENFOLD(name, function, n)                                                 \
+	{                                                                          \
+		"tenfold/" name, function, n, "a tenth", function, (n) / 10, BOTH, \
+			.times_cheaper = 0.9                                       \
 	}
 
 /* Each ends with an empty row. */
 extern const struct row read_rows[], control_rows[], switch_rows[], open_rows[], name_rows[];
-extern const struct row region_rows[], command_rows[], memory_rows[];
+extern const struct row region_rows[], command_rows[], table_rows[];
 
 /* End a side that this machine cannot run. That is no failure. */
 noreturn void skip(const char *why);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Write the cost from main() to a first count of the named events, with pmulab or with PAPI. */
 #include <string.h>
-#include <unistd.h>
 
 #include "bench/meter.h"
 
@@ -39,5 +38,5 @@ int main(int argc, char **argv)
 	meter_start();
 	error = count(argv[1]);
 	cost = meter_stop();
-	return error || write(STDOUT_FILENO, &cost, sizeof(cost)) != sizeof(cost);
+	return error || cost_write(cost);
 }
