@@ -24,7 +24,9 @@ int __init pmu_probe(void)
 /* A hypervisor without a PMU may let the P6's registers read as zero, and fault on this. */
 static bool rdpmc_works(void)
 {
-	asm goto("1: rdpmc\n" _ASM_EXTABLE(1b, % l[faulted]) : : "c"(0) : "eax", "edx" : faulted);
+	/* clang-format off */
+	asm goto("1: rdpmc\n" _ASM_EXTABLE(1b, %l[faulted]) : : "c"(0) : "eax", "edx" : faulted);
+	/* clang-format on */
 	return true;
 faulted:
 	return false;
