@@ -26,6 +26,8 @@ struct frame {
 	const struct statement *statement;
 };
 
+#define SLOTS_COUNTER PMULAB_BIT(PMULAB_SLOTS)
+
 /* The bytes of PERF_METRICS as general counters count them */
 #define GENERAL_RETIRING "UOPS_RETIRED.SLOTS"
 #define GENERAL_BACKEND "TOPDOWN.BACKEND_BOUND_SLOTS"
@@ -122,6 +124,27 @@ static const struct node *compile_definition(struct names *names, const struct s
 	return chosen;
 }
 
+/* rdpmc can read only the counters that all core types have. */
+static uint64_t readable_counters(const struct pmulab_cpu *cpu)
+{
+	struct pmulab_pool pool;
+	uint64_t common = ~0ULL;
+
+	pmulab_cpu_pool(cpu, PMULAB_SCOPE_THREAD, &pool);
+	for_each_core_type(type, pmulab_cpu_core_types(cpu))
+		common &= pool.counters[type];
+	return common;
+}
+
+static void keep_readable(const struct pmulab_cpu *cpu, struct pmulab_encoding *encoding)
+{
+	for_each_core_type(type, ~0U) {
+		uint64_t *counters = &encoding->form[type].counters;
+
+		*counters = (*counters & readable_counters(cpu)) ?: *counters;
+	}
+}
+
 int pmulab_names_encode(const struct names *names, const char *name, unsigned int core_types,
 			struct pmulab_encoding *encoding)
 {
@@ -131,6 +154,8 @@ int pmulab_names_encode(const struct names *names, const char *name, unsigned in
 		return err;
 	if (!(encoding->flags & (PMULAB_MODES | PMULAB_UNCORE)))
 		encoding->flags |= names->modes;
+	if (names->flags & PMULAB_BUNDLE_SHORT && !(encoding->flags & PMULAB_UNCORE))
+		keep_readable(names->cpu, encoding);
 	if (!pmulab_countable(encoding))
 		return 0;
 
@@ -184,20 +209,33 @@ static const struct node *resolve_literal(struct names *names, const char *name)
 	return pmulab_graph_missing(names->graph, pmulab_error());
 }
 
+/* The formula on general counters that stands in for an event in short regions, or NULL */
+static const char *stand_in(const struct names *names, const struct pmulab_encoding *event)
+{
+	uint64_t counters = event->form[names->core_type].counters;
+
+	if (!(names->flags & PMULAB_BUNDLE_SHORT))
+		return NULL;
+	if (counters & PMULAB_METRIC_MASK)
+		return general_metrics[__builtin_ctzll(counters & PMULAB_METRIC_MASK) -
+				       PMULAB_METRIC(0)];
+	if (counters == (SLOTS_COUNTER & ~readable_counters(names->cpu)))
+		return "TOPDOWN.SLOTS_P";
+	return NULL;
+}
+
 static const struct node *resolve_event(struct names *names, const struct pmulab_encoding *event,
 					unsigned int nesting)
 {
-	uint64_t metric = event->form[names->core_type].counters & PMULAB_METRIC_MASK;
+	const char *formula = stand_in(names, event);
 	unsigned int modes = names->modes;
 	const struct node *general;
 
-	if (!metric || !(names->flags & PMULAB_BUNDLE_SHORT))
+	if (!formula)
 		return pmulab_graph_event(names->graph, event);
 
 	names->modes = event->flags & PMULAB_MODES;
-	general = compile_metric(names, event->name,
-				 general_metrics[__builtin_ctzll(metric) - PMULAB_METRIC(0)],
-				 nesting);
+	general = compile_metric(names, event->name, formula, nesting);
 	names->modes = modes;
 	return general && node_absent(general) ? pmulab_graph_event(names->graph, event) : general;
 }

@@ -84,6 +84,15 @@ static void expect_mix(struct __test_metadata *_metadata, const char *region, st
 			     mix.share[MODEL_BACKEND_BOUND], 1));
 }
 
+static bool is_hybrid(void)
+{
+	struct pmulab_cpu *cpu = pmulab_cpu_open(NULL);
+	unsigned int types = pmulab_cpu_core_types(cpu);
+
+	pmulab_cpu_close(cpu);
+	return types & (types - 1);
+}
+
 TEST(short_regions_that_alternate_each_show_their_own)
 {
 	REQUIRE_MODEL();
@@ -103,6 +112,7 @@ TEST(perf_metrics_comes_with_its_error)
 	REQUIRE_MODEL();
 	pin(0);
 	REQUIRE(model_counters() & MODEL_METRICS, "PERF_METRICS");
+	REQUIRE(!is_hybrid(), "rdpmc of slots");
 	MEASURE(.events = "slots,topdown-be-bound");
 	TAKE_REPORT();
 	slots = cell("waiting", "inclusive", "slots");
@@ -113,11 +123,8 @@ TEST(perf_metrics_comes_with_its_error)
 
 TEST(a_hybrid_counts_per_thread_unless_kept_to_one_core_type)
 {
-	struct pmulab_cpu *cpu = pmulab_cpu_open(NULL);
-
 	REQUIRE_MODEL();
-	REQUIRE(pmulab_cpu_core_types(cpu) == 3, "a hybrid");
-	pmulab_cpu_close(cpu);
+	REQUIRE(is_hybrid(), "a hybrid");
 	START(.bundle = "topdown-level1");
 	pin(1);
 	run(&waiting, back_end, 5000000);

@@ -60,7 +60,7 @@ static double expected_share(int mix, unsigned int core_type, int share)
 
 	if (has_event("INT_MISC.UOP_DROPPING", core_type))
 		dropped = (double)raw[MODEL_FRONTEND_BOUND] / MODEL_DROPPED_DIVISOR;
-	if (has_event("topdown-retiring", core_type) && !has_event("topdown-mem-bound", core_type))
+	if (has_event("TOPDOWN.SLOTS", core_type) && !has_event("topdown-mem-bound", core_type))
 		clears = (double)raw[MODEL_BAD_SPECULATION] / MODEL_CLEARS_DIVISOR;
 	/* perf's formulas for Lion Cove make no correction. */
 	if (has_event("IDQ_BUBBLES.FETCH_LATENCY", core_type))
@@ -293,8 +293,8 @@ TEST_F(mix, drilling_follows_the_limiting_branch_only)
 		int memory = find_node(self->bundle, 0, "memory_bound");
 
 		EXPECT_TRUE(within(1, &values[memory], expected_share(mix, 0, MODEL_MEMORY_BOUND)));
-		EXPECT_EQ(memory, columns[find_node(self->bundle, 0, "dram_bound")].parent);
-		EXPECT_TRUE(pmulab_has_number(&values[find_node(self->bundle, 0, "dram_bound")]));
+		EXPECT_EQ(memory, columns[find_node(self->bundle, 0, "l3_bound")].parent);
+		EXPECT_TRUE(pmulab_has_number(&values[find_node(self->bundle, 0, "l3_bound")]));
 		EXPECT_EQ(-1, find_node(self->bundle, 0, "divider"));
 	}
 	free(values);

@@ -18,7 +18,10 @@ extern "C" {
 struct pmulab_bundle;
 struct pmulab_cpu;
 
-/* For short regions: where general counters can stand in for PERF_METRICS, they do. */
+/*
+ * For short regions: general counters stand in for PERF_METRICS where they can,
+ * and a hybrid's events keep to the counters that rdpmc can read.
+ */
 #define PMULAB_BUNDLE_SHORT 0x01
 /* Events may count the SMT sibling too, which needs CAP_PERFMON and often more passes. */
 #define PMULAB_BUNDLE_ANY_THREAD 0x02
