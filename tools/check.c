@@ -234,7 +234,7 @@ static const struct option_help options[] = {
 	{ KEY_RECORD, "record", NULL, "measure, and replace the baseline" },
 	{ 'b', "baseline", "FILE", "its file (" USUAL_BASELINE ")" },
 	{ 'e', "event", "LIST", "the events to record (instructions)" },
-	{ 'l', "limit", "LIMIT", "EVENT[@REGION]=+N or +N% (+0.5% on every event)" },
+	{ 'l', "limit", "LIMIT", "+N or +N%, also as EVENT[@REGION]=+N% (+0.5%)" },
 	{ 'r', "repeat", "N", "runs of the command, and as many for regions (5)" },
 	{ KEY_REGIONS_ONLY, "regions-only", NULL, "leave out the whole command, as when it polls" },
 	WAIT_OPTION,

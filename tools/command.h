@@ -56,15 +56,6 @@ unsigned long option_number(unsigned long min, unsigned long max);
 void extend_list(char **list, const char *item);
 _Noreturn void fail_usage(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Offer each candidate to consider(); @best is then the likeliest meant, or NULL. */
-struct suggestion {
-	const char *typed;
-	const char *best;
-	size_t distance;
-};
-
-void consider(struct suggestion *suggestion, const char *candidate);
-
 /* output.c. Messages go to stderr after "pmulab: ", with control characters escaped. */
 
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
+#include <pmulab/events.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,7 +11,7 @@
 /* A baseline keeps 15 digits. */
 #define ROUNDING 1e-13
 
-/* EVENT[@REGION]=AMOUNT, taken apart; @region is NULL for everywhere. */
+/* [EVENT[@REGION]=]AMOUNT, taken apart; @event and @region are NULL for all. */
 struct limit {
 	const char *event;
 	const char *region;
@@ -50,12 +51,14 @@ static double allowed(const char *amount, double cost)
 /* An event's name may hold '=', and a region's anything, so go by the names that there are. */
 static struct limit parse_limit(const char *text, json_t *events)
 {
-	const char *equals = strrchr(text, '='), *event;
-	struct suggestion suggestion = { 0 };
+	const char *equals = strrchr(text, '='), *event, *typed, *best = NULL;
 	json_t *unused;
 
-	if (!equals || !isfinite(allowed(equals + 1, 1)))
-		fail("'%s' is not a limit such as instructions=+0.5%% or cycles@parse=+20", text);
+	if (!isfinite(allowed(equals ? equals + 1 : text, 1)))
+		fail("'%s' is not a limit such as +1%%, instructions=+0.5%% or cycles@parse=+20",
+		     text);
+	if (!equals)
+		return (struct limit){ .amount = text };
 	json_object_foreach(events, event, unused) {
 		const char *rest;
 
@@ -67,12 +70,11 @@ static struct limit parse_limit(const char *text, json_t *events)
 		if (*rest == '@' && rest < equals)
 			return (struct limit){ event, rest + 1, equals - rest - 1, equals + 1 };
 	}
-	suggestion.typed = allocated(strndup(text, strcspn(text, "@=")));
+	typed = allocated(strndup(text, strcspn(text, "@=")));
 	json_object_foreach(events, event, unused)
-		consider(&suggestion, event);
-	if (suggestion.best)
-		fail("the baseline has no event for the limit '%s'; did you mean %s?", text,
-		     suggestion.best);
+		best = pmulab_likelier(typed, best, event);
+	if (best)
+		fail("the baseline has no event for the limit '%s'; did you mean %s?", text, best);
 	fail("the baseline has no event for the limit '%s': record it with -e", text);
 }
 
@@ -91,25 +93,27 @@ void validate_limits(const json_t *limits, const struct baseline *baseline)
 	}
 }
 
-/* A region's own limit comes before its event's, and a later one before an earlier. */
+/* The narrowest limit holds, and of equals the last. */
 static const char *find_amount(const struct baseline *new, const char *event, const char *region)
 {
-	const char *general = USUAL_LIMIT, *own = NULL;
+	const char *of_all = USUAL_LIMIT, *of_event = NULL, *of_region = NULL;
 	json_t *text;
 	size_t i;
 
 	json_array_foreach(new->limits, i, text) {
 		struct limit limit = parse_limit(json_string_value(text), new->events);
 
-		if (strcmp(limit.event, event))
+		if (!limit.event)
+			of_all = limit.amount;
+		else if (strcmp(limit.event, event))
 			continue;
-		if (!limit.region)
-			general = limit.amount;
+		else if (!limit.region)
+			of_event = limit.amount;
 		else if (region && strlen(region) == limit.region_length &&
 			 !strncmp(region, limit.region, limit.region_length))
-			own = limit.amount;
+			of_region = limit.amount;
 	}
-	return own ?: general;
+	return of_region ?: of_event ?: of_all;
 }
 
 struct comparison start_comparison(void)

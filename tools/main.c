@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The pmulab command: a table of subcommands. */
+#include <pmulab/events.h>
 #include <string.h>
 
 #include "subcommands.h"
@@ -38,16 +39,17 @@ static void print_overview(FILE *out)
 
 static const struct subcommand *find_subcommand(const char *name)
 {
-	struct suggestion suggestion = { .typed = name };
+	const char *best = NULL;
 
 	for (const struct subcommand *const *row = subcommands; *row; row++)
 		if (!strcmp((*row)->name, name))
 			return *row;
 	for (const struct subcommand *const *row = subcommands; *row; row++)
-		consider(&suggestion, (*row)->name);
-	if (suggestion.best)
-		fail("no subcommand '%s'; did you mean '%s'?", name, suggestion.best);
-	fail("no subcommand '%s'; 'pmulab --help' lists them", name);
+		best = pmulab_likelier(name, best, (*row)->name);
+	if (best)
+		fail("no subcommand '%s'; did you mean '%s'?", name, best);
+	fail("no subcommand '%s'; 'pmulab stat' counts a command, and 'pmulab --help' lists the rest",
+	     name);
 }
 
 static bool asks_for_help(const char *word)

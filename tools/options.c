@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <pmulab/events.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,6 @@
 #include "command.h"
 
 #define MAX_OPTIONS 40
-#define MAX_TYPED 64
 #define HELP_COLUMN 29
 
 static const struct option_help help_option = { 'h', "help", NULL, "show this help" };
@@ -24,42 +24,6 @@ static struct {
 	char letters[2 * MAX_OPTIONS + 3];
 	struct option names[MAX_OPTIONS + 1];
 } parser;
-
-/* Insertions, deletions, changes and swaps of neighbours */
-static size_t edit_distance(const char *a, size_t m, const char *b, size_t n)
-{
-	unsigned char cost[MAX_TYPED + 1][MAX_TYPED + 1];
-
-	for (size_t i = 0; i <= m; i++) {
-		for (size_t j = 0; j <= n; j++) {
-			int best = i + j;
-
-			if (i && j) {
-				best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-				best = MIN(best, cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
-			}
-			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				best = MIN(best, cost[i - 2][j - 2] + 1);
-			cost[i][j] = best;
-		}
-	}
-	return cost[m][n];
-}
-
-void consider(struct suggestion *suggestion, const char *candidate)
-{
-	size_t typed = strlen(suggestion->typed), length = strlen(candidate), distance;
-
-	if (!typed || typed > MAX_TYPED || length > MAX_TYPED)
-		return;
-	distance = edit_distance(suggestion->typed, typed, candidate, length);
-	if (!strncasecmp(suggestion->typed, candidate, typed))
-		distance = 1;
-	if (distance > 1 + typed / 4 || (suggestion->best && distance >= suggestion->distance))
-		return;
-	suggestion->best = candidate;
-	suggestion->distance = distance;
-}
 
 void fail_usage(const char *format, ...)
 {
@@ -107,20 +71,18 @@ static const char *option_name(int key)
 
 static void refuse_option(void)
 {
-	const char *word = parser.argv[optind - 1];
-	struct suggestion suggestion = { 0 };
+	const char *word = parser.argv[optind - 1], *best = NULL;
 
 	if (optopt && option_name(optopt))
 		fail_usage("--%s takes no value", option_name(optopt));
 	if (optopt)
 		fail_usage("unknown option -%c", optopt);
-	suggestion.typed = allocated(strndup(word + 2, strcspn(word + 2, "=")));
+	word = allocated(strndup(word + 2, strcspn(word + 2, "=")));
 	for (const struct option *option = parser.names; option->name; option++)
-		consider(&suggestion, option->name);
-	if (suggestion.best)
-		fail_usage("unknown option --%s; did you mean --%s?", suggestion.typed,
-			   suggestion.best);
-	fail_usage("unknown option --%s", suggestion.typed);
+		best = pmulab_likelier(word, best, option->name);
+	if (best)
+		fail_usage("unknown option --%s; did you mean --%s?", word, best);
+	fail_usage("unknown option --%s", word);
 }
 
 int next_option(void)

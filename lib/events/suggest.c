@@ -217,3 +217,13 @@ int pmulab_fail_unknown_model(const struct pmulab_cpu *cpu, const char *name)
 		"unknown CPU '%.100s': give a model such as icelakex, or an id such as GenuineIntel-6-6A%s",
 		name, advice);
 }
+
+const char *pmulab_likelier(const char *typed, const char *best, const char *name)
+{
+	struct suggestions s = { .typed = pmulab_word(typed), .distance = COMPLETION };
+
+	if (best)
+		consider(&s, best);
+	consider(&s, name);
+	return s.n ? s.name[0] : NULL;
+}

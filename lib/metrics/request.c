@@ -181,6 +181,23 @@ static void mark_level_1(struct pmulab_bundle *bundle, const char *group)
 	}
 }
 
+static int fail_unknown_metric(const struct pmulab_bundle *bundle, const char *name)
+{
+	const struct pmulab_cpu *cpu = bundle->names.cpu;
+	const char *best = NULL, *group;
+	struct pmulab_metric_info info;
+
+	for_each_core_type(type, bundle->core_types)
+		for (unsigned int i = 0; pmulab_metric_at(cpu, type, i, &info); i++)
+			best = pmulab_likelier(name, best, info.name);
+	for (unsigned int i = 0; (group = pmulab_metric_group_at(cpu, i)); i++)
+		best = pmulab_likelier(name, best, group);
+	return pmulab_fail(ENOENT,
+			   best ? "%s has no metric or metric group \"%s\"; did you mean %s?" :
+				  "%s has no metric or metric group \"%s\"; try \"pmulab list %s\"",
+			   pmulab_cpu_name(cpu), name, best ?: name);
+}
+
 static int add_metric_or_group(struct pmulab_bundle *bundle, const char *name)
 {
 	const struct pmulab_cpu *cpu = bundle->names.cpu;
@@ -204,10 +221,7 @@ static int add_metric_or_group(struct pmulab_bundle *bundle, const char *name)
 		}
 	}
 	if (!found)
-		return pmulab_fail(
-			ENOENT,
-			"%s has no metric or metric group \"%s\"; \"pmulab list\" shows those it has",
-			pmulab_cpu_name(cpu), name);
+		return fail_unknown_metric(bundle, name);
 	if (!strcasecmp(name, "TopdownL1") || !strcasecmp(name, "PipelineL1"))
 		mark_level_1(bundle, name);
 	return 0;

@@ -124,6 +124,16 @@ struct pmulab_names {
 struct pmulab_names *pmulab_split_events(const char *list);
 
 /**
+ * pmulab_likelier() - find what a mistyped name meant, one candidate at a time
+ * @typed: the name that was not found
+ * @best: the result for the candidates so far; at first NULL
+ * @name: the next candidate
+ *
+ * Return: the nearer of @best and @name, or NULL while none is near.
+ */
+const char *pmulab_likelier(const char *typed, const char *best, const char *name);
+
+/**
  * enum pmulab_event_kind - where a name comes from
  * @PMULAB_KIND_GENERIC: perf's names for every CPU
  * @PMULAB_KIND_NATIVE: the vendor's tables
