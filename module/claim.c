@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "claim.h"
+#include "errand.h"
 #include "grant.h"
 #include "tally.h"
 #include "watchdog.h"
@@ -13,11 +14,9 @@
 #define PROOF_ROUNDS 100
 
 struct cpu_claim {
-	struct work_struct work;
 	struct perf_event *placeholder;
 	u32 perf_type;
 	bool proven;
-	int err;
 };
 
 static DEFINE_PER_CPU(struct cpu_claim, cpu_claims);
@@ -152,23 +151,13 @@ static int take_this_cpu(void)
 	return err;
 }
 
-static void take_in_worker(struct work_struct *work)
-{
-	container_of(work, struct cpu_claim, work)->err = take_this_cpu();
-}
-
 static int take_all_cpus(void)
 {
-	int cpu, err = 0;
+	int err;
 
 	atomic64_set(&foreign_counters, 0);
 	pmulab_wipe_begin();
-	for_each_online_cpu(cpu)
-		queue_work_on(cpu, system_highpri_wq, &per_cpu(cpu_claims, cpu).work);
-	for_each_online_cpu(cpu) {
-		flush_work(&per_cpu(cpu_claims, cpu).work);
-		err = err ?: per_cpu(cpu_claims, cpu).err;
-	}
+	err = pmulab_run_on_each_cpu(take_this_cpu);
 	pmulab_wipe_end();
 	return err;
 }
@@ -305,12 +294,4 @@ void pmulab_claim_resume(void)
 		return;
 	pmu_take(&station->unit);
 	pmulab_station_up(station);
-}
-
-void __init pmulab_claim_init(void)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		INIT_WORK(&per_cpu(cpu_claims, cpu).work, take_in_worker);
 }

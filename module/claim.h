@@ -4,7 +4,6 @@
 
 #include "uapi/pmulab.h"
 
-void pmulab_claim_init(void);
 int pmulab_claim_get(struct pmulab_refusal *why);
 void pmulab_claim_put(void);
 

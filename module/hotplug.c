@@ -65,7 +65,6 @@ int __init pmulab_hotplug_init(void)
 
 	for_each_possible_cpu(cpu)
 		pmulab_station_init(per_cpu_ptr(&pmulab_cpu_station, cpu), cpu);
-	pmulab_claim_init();
 
 	state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmulab:online", cpu_comes_online,
 				  cpu_goes_offline);

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "device.h"
+#include "errand.h"
 #include "foreign.h"
 #include "grant.h"
 #include "hotplug.h"
@@ -30,6 +31,9 @@ static int __init pmulab_init(void)
 	err = pmulab_watchdog_init();
 	if (err)
 		goto exit_grant;
+	err = pmulab_errand_init();
+	if (err)
+		goto exit_watchdog;
 	pmulab_task_init(pmulab_end);
 	pmulab_owner_init(pmulab_end);
 	pmulab_foreign_init();
@@ -47,6 +51,8 @@ exit_probes:
 	pmulab_probes_exit();
 exit_task:
 	pmulab_task_exit();
+	pmulab_errand_exit();
+exit_watchdog:
 	pmulab_watchdog_exit();
 exit_grant:
 	pmulab_grant_exit();
@@ -62,6 +68,7 @@ static void __exit pmulab_exit(void)
 	pmulab_foreign_exit();
 	pmulab_owner_exit();
 	pmulab_task_exit();
+	pmulab_errand_exit();
 	pmulab_watchdog_exit();
 	pmulab_grant_exit();
 	pmulab_hotplug_exit();

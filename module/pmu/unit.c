@@ -264,9 +264,11 @@ bool pmu_intact(const struct pmu_image *image, bool running)
 {
 	const struct pmu_family *family = image->family;
 
-	/* Perf switches a shared global control off and on around its own work. */
+	/* A gated family's global control may be on all the time, but must be while it runs. */
 	if (family->gated)
-		return selectors_intact(image, running);
+		return selectors_intact(image, running) &&
+		       (!running || !family->global_ctrl_msr ||
+			(native_rdmsrq(family->global_ctrl_msr) & image->enable) == image->enable);
 
 	return (native_rdmsrq(family->global_ctrl_msr) & image->enable) ==
 		       (running ? image->enable : 0) &&

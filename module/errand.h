@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PMULAB_ERRAND_H
+#define PMULAB_ERRAND_H
+
+int pmulab_errand_init(void);
+void pmulab_errand_exit(void);
+
+/* Returns the first error. The caller holds the hotplug lock, and keeps other callers out. */
+int pmulab_run_on_each_cpu(int (*function)(void));
+
+#endif
