@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The claim: what it takes from perf and the NMI watchdog, and that it gives all of it back. */
+#include <cpuid.h>
+#include <sys/syscall.h>
+
 #include "testing.h"
 
 FIXTURE(claim)
@@ -79,7 +82,31 @@ TEST_F(claim, leaves_software_events_to_perf)
 	pmulab_close(p);
 }
 
-TEST_F(claim, is_refused_while_perf_counts)
+TEST_F(claim, is_refused_while_perf_counts_a_cpu)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.config = PERF_COUNT_HW_INSTRUCTIONS };
+	int fd = syscall(SYS_perf_event_open, &attr, -1, nth_cpu(0), -1, 0);
+	uint64_t before;
+
+	REQUIRE(fd >= 0, "to count a CPU with perf");
+	EXPECT_EQ(NULL, loop_open(NULL));
+	EXPECT_MESSAGE("perf");
+	pin(0);
+	EXPECT_TRUE(eventually((before = perf_read(fd), loop_run(LOOP_ITERATIONS),
+				perf_read(fd) - before >= 2 * LOOP_ITERATIONS)));
+	close(fd);
+}
+
+/* From version 6, perf reserves nothing, so its events show only while they are on a CPU. */
+static bool perf_reserves_counters(void)
+{
+	unsigned int eax, unused;
+
+	return !__get_cpuid(0xa, &eax, &unused, &unused, &unused) || (eax & 0xff) < 6;
+}
+
+TEST_F(claim, is_refused_while_perf_counts_a_thread)
 {
 	int fd = perf_open(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, PMULAB_USER);
 	struct pmulab_program request = device_request(PMULAB_SCOPE_CLAIM, NULL, 0);
@@ -87,6 +114,10 @@ TEST_F(claim, is_refused_while_perf_counts)
 	uint64_t before;
 
 	ASSERT_LE(0, fd);
+	if (!perf_reserves_counters()) {
+		close(fd);
+		SKIP(return, "needs a PMU that perf reserves");
+	}
 	EXPECT_EQ(NULL, loop_open(NULL));
 	EXPECT_EQ(EBUSY, errno);
 	EXPECT_MESSAGE("perf");

@@ -116,6 +116,27 @@ TEST_F(spinner, delays_no_open_or_close)
 	}
 }
 
+/* nohz_full keeps the watchdog off that CPU, so Linux needs no turn there either. */
+TEST_F(spinner, delays_no_first_claim_or_last_release)
+{
+	uint64_t fastest = UINT64_MAX;
+
+	ASSERT_TRUE(start(self, false));
+	pmulab_close(self->claim);
+	self->claim = NULL;
+	for (int i = 0; i < 5; i++) {
+		uint64_t began = now_ms(), took;
+		struct pmulab *p = loop_open(NULL);
+
+		ASSERT_OPEN(p);
+		pmulab_close(p);
+		took = now_ms() - began;
+		if (i && took < fastest)
+			fastest = took;
+	}
+	EXPECT_GT(PROMPTLY_MS, fastest);
+}
+
 /*
  * Longer than the module's tick. The kernel has rare errands of its own, so one
  * silent window in a few is the proof: a tick of ours would spoil them all.

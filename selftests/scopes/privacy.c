@@ -158,10 +158,10 @@ static uint64_t largest_in_sight(uint64_t counters)
 	return largest;
 }
 
-/* A stopped context on counter 0, which the other user's events leave alone, brings the grant. */
+/* A stopped context on a low counter, which the other user's events leave alone, has a grant. */
 static struct pmulab *open_observer(void)
 {
-	struct pmulab_encoding event = raw_encoding(NULL, CONFIG_INSTRUCTIONS, 1, 0);
+	struct pmulab_encoding event = raw_encoding(NULL, CONFIG_INSTRUCTIONS, 0x3, 0);
 	struct pmulab_options options = { .flags = PMULAB_PROGRAM_STOPPED };
 
 	return pmulab_open_raw(&event, 1, &options);
@@ -208,7 +208,7 @@ TEST_F(users, see_nothing_of_each_other)
 
 TEST_F(grant, of_another_user_refuses_a_cpu_scope)
 {
-	struct pmulab_event event = device_event(0, CONFIG_INSTRUCTIONS, PMULAB_USER);
+	struct pmulab_event event = device_event(1, CONFIG_INSTRUCTIONS, PMULAB_USER);
 	struct pmulab_program request = device_request(PMULAB_SCOPE_CPU, &event, 1);
 	struct peer peer;
 
