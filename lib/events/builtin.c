@@ -6,7 +6,8 @@
 #define CATALOG_IMAGE "build/catalog/catalog.bin"
 #endif
 
-__asm__(".pushsection .rodata.catalog, \"a\"\n"
+/* Outside .rodata, so that the library's other constants stay within a few pages */
+__asm__(".pushsection .pmulab.catalog, \"a\"\n"
 	".balign 8\n"
 	".globl pmulab_builtin_image\n"
 	".hidden pmulab_builtin_image\n"

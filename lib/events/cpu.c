@@ -3,7 +3,6 @@
 #include <cpuid.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,23 +44,38 @@ static unsigned int identify_this_cpu(struct cpu_id *id)
 	return vendor.eax;
 }
 
+static int open_catalog(struct pmulab_cpu *cpu, const char *path)
+{
+	int found = pmulab_map_image(path, &cpu->catalogs[cpu->nr_catalogs]);
+
+	cpu->nr_catalogs += found > 0;
+	return found < 0 ? found : 0;
+}
+
+/* Room for any path would cost every program a page fault on its stack. */
+static int open_user_catalog(struct pmulab_cpu *cpu)
+{
+	char usual[256], *path;
+	size_t size = pmulab_user_catalog(usual, sizeof(usual));
+	int err;
+
+	if (size <= sizeof(usual))
+		return size ? open_catalog(cpu, usual) : 0;
+	path = malloc(size);
+	if (!path)
+		return pmulab_fail(ENOMEM, "out of memory");
+	pmulab_user_catalog(path, size);
+	err = open_catalog(cpu, path);
+	free(path);
+	return err;
+}
+
 static int open_catalogs(struct pmulab_cpu *cpu)
 {
-	char user[PATH_MAX];
-	const char *paths[] = { pmulab_user_catalog(user, sizeof(user)) ? user : NULL,
-				SYSTEM_CATALOG };
+	int err = open_user_catalog(cpu) ?: open_catalog(cpu, SYSTEM_CATALOG);
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		int found = paths[i] ?
-				    pmulab_map_image(paths[i], &cpu->catalogs[cpu->nr_catalogs]) :
-				    0;
-
-		if (found < 0)
-			return found;
-		cpu->nr_catalogs += found;
-	}
 	cpu->catalogs[cpu->nr_catalogs++] = &pmulab_builtin_image;
-	return 0;
+	return err;
 }
 
 static bool choose_model(struct pmulab_cpu *cpu, const char *name)

@@ -172,10 +172,10 @@ static int parse_tail(struct event *e, size_t length)
 	int err = 0;
 
 	tail.name = (struct word){ all.text, length };
-	tail.has_dot = memchr(all.text, '.', length);
 	tail.has_modifier = false;
 	tail.closed = closed_fields(&e->needs);
 	tail.stem = strcspn(all.text, ":.");
+	tail.has_dot = all.text[tail.stem] == '.';
 	*(char *)mempcpy(tail.text, all.text, tail.stem) = ':';
 	while (!err && rest.text)
 		err = take_word(e, &tail, pmulab_next_word(&rest, ':'));
@@ -301,7 +301,7 @@ static int encode_table(struct event *e, size_t name_length, unsigned int t,
 	e->config = (e->config & ~s->given) | s->config;
 	e->extra = (e->extra & ~s->extra_given) | s->extra;
 	find_needs(e);
-	err = check_modifiers(e);
+	err = s->given || s->modes_given || s->extra_given ? check_modifiers(e) : 0;
 	if (err)
 		return err;
 	add_twin(e);

@@ -195,7 +195,7 @@ void pmulab_image_metric(const struct image *image, const struct metric *metric,
 	info->description = image_string(image, metric->description);
 }
 
-bool pmulab_user_catalog(char *path, size_t size)
+size_t pmulab_user_catalog(char *path, size_t size)
 {
 	static const struct {
 		char variable[16];
@@ -207,16 +207,18 @@ bool pmulab_user_catalog(char *path, size_t size)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		const char *start = secure_getenv(places[i].variable);
+		struct word start = pmulab_word(secure_getenv(places[i].variable) ?: "");
+		size_t needed = start.length + sizeof(places[i].rest);
 
-		if (!start || !*start)
+		if (!start.length)
 			continue;
-		if (strlen(start) + sizeof(places[i].rest) > size)
-			return false;
-		stpcpy(stpcpy(path, start), places[i].rest);
-		return true;
+		if (needed <= size) {
+			memcpy(path, start.text, start.length);
+			memcpy(path + start.length, places[i].rest, sizeof(places[i].rest));
+		}
+		return needed;
 	}
-	return false;
+	return 0;
 }
 
 static const union chunk table_names[NR_TABLES] = {

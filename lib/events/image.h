@@ -231,8 +231,8 @@ const struct needs *pmulab_image_code(const struct image *image, const struct ta
 void pmulab_image_metric(const struct image *image, const struct metric *metric,
 			 struct pmulab_metric_info *info);
 
-/* The user's catalog. Return false if the environment gives it no place. */
-bool pmulab_user_catalog(char *path, size_t size);
+/* Write the path of the user's catalog, if it fits. Return the room it takes, or 0 if it has none. */
+size_t pmulab_user_catalog(char *path, size_t size);
 
 /* "cpu_core" and so on, by table; NULL for none */
 const char *pmulab_table_name(unsigned int t);

@@ -226,7 +226,8 @@ int pmulab_import(struct pmulab_import *import)
 					  .pmu = import->pmu };
 	if (access(import->path, R_OK))
 		return pmulab_fail(errno, "cannot read %s: %m", import->path);
-	if (!pmulab_user_catalog(import->catalog, sizeof(import->catalog)))
+	pmulab_user_catalog(import->catalog, sizeof(import->catalog));
+	if (!*import->catalog)
 		return pmulab_fail(
 			ENOENT, "there is nowhere to keep a catalog; set HOME or PMULAB_CATALOG");
 	folder = lock_folder(import->catalog);

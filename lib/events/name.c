@@ -63,9 +63,12 @@ uint32_t pmulab_hash_name(struct word name)
 
 static inline bool alike(const char *first, const char *second, size_t length)
 {
-	union chunk a = fold_chunk(chunk_of(first, length));
-	union chunk b = fold_chunk(chunk_of(second, length));
+	union chunk a = chunk_of(first, length), b = chunk_of(second, length);
 
+	if (same_chunk(&a, &b))
+		return true;
+	a = fold_chunk(a);
+	b = fold_chunk(b);
 	return same_chunk(&a, &b);
 }
 
@@ -75,12 +78,10 @@ bool pmulab_same_name(struct word typed, const char *name)
 
 	if (strlen(name) != typed.length)
 		return false;
-	if (!typed.length || !memcmp(typed.text, name, typed.length))
-		return true;
 	for (size_t i = 0; i < last; i += CHUNK)
 		if (!alike(typed.text + i, name + i, CHUNK))
 			return false;
-	return alike(typed.text + last, name + last, typed.length);
+	return !typed.length || alike(typed.text + last, name + last, typed.length);
 }
 
 int pmulab_compare_names(const char *a, const char *b)

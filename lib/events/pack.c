@@ -94,16 +94,35 @@ static unsigned int put_needs(struct packer *p, const struct needs *needs)
 	return p->nr_needs++;
 }
 
-static void put_entries(struct packer *p, const struct list *events, struct table *table)
+/* Generic names get the first pick, so that opening them reads no other name. */
+static struct span put_slots(struct packer *p, const struct list *events)
 {
-	struct name_entry *entries = scratch(p, NULL, events->n * sizeof(*entries));
 	uint16_t *slots = scratch(p, NULL, 3 * events->n * sizeof(*slots));
 	unsigned int nr_slots = 0;
 
+	for (int generic = 1; slots && generic >= 0; generic--) {
+		for (unsigned int i = 0; i < events->n; i++) {
+			const struct draft_event *event = events->item[i];
+			uint32_t hash = pmulab_hash_name(pmulab_word(event->name));
+			uint32_t slot = first_slot(hash, events->n);
+
+			if ((event->kind == PMULAB_KIND_GENERIC) != generic)
+				continue;
+			while (slots[slot])
+				slot++;
+			slots[slot] = (hash & ~slot_index_mask(events->n)) | (i + 1);
+			nr_slots = MAX(nr_slots, slot + 1);
+		}
+	}
+	return put_array(p, slots, nr_slots, sizeof(*slots));
+}
+
+static struct span put_entries(struct packer *p, const struct list *events)
+{
+	struct name_entry *entries = scratch(p, NULL, events->n * sizeof(*entries));
+
 	for (unsigned int i = 0; !p->err && i < events->n; i++) {
 		const struct draft_event *event = events->item[i];
-		uint32_t hash = pmulab_hash_name(pmulab_word(event->name));
-		uint32_t slot = first_slot(hash, events->n);
 
 		entries[i] = (struct name_entry){
 			.extra = event->extra,
@@ -114,13 +133,8 @@ static void put_entries(struct packer *p, const struct list *events, struct tabl
 		};
 		entries[i].name = put_string(p, event->name);
 		entries[i].text = put_string(p, event->text);
-		while (slots[slot])
-			slot++;
-		slots[slot] = (hash & ~slot_index_mask(events->n)) | (i + 1);
-		nr_slots = MAX(nr_slots, slot + 1);
 	}
-	table->entries = put_array(p, entries, events->n, sizeof(*entries));
-	table->slots = put_array(p, slots, nr_slots, sizeof(*slots));
+	return put_array(p, entries, events->n, sizeof(*entries));
 }
 
 static struct span put_codes(struct packer *p, const struct draft_table *from, enum layout layout)
@@ -176,7 +190,8 @@ static uint32_t put_table(struct packer *p, const struct draft_table *from, enum
 	p->nr_needs = 0;
 	table.driver_rules = put_array(p, from->rules, from->nr_rules, sizeof(struct rule));
 	table.metrics = put_metrics(p, &from->metrics, groups);
-	put_entries(p, &from->events, &table);
+	table.entries = put_entries(p, &from->events);
+	table.slots = put_slots(p, &from->events);
 	table.codes = put_codes(p, from, layout);
 	table.needs = put_array(p, p->needs, p->nr_needs, sizeof(*p->needs));
 	for (unsigned int i = 0; i < p->nr_needs; i++)

@@ -41,11 +41,11 @@ static const struct term {
 	uint64_t field;
 	uint64_t registers;
 } terms[] = {
-	{ { "event" }, {}, TERM_EVENT, 0, 0 },
-	{ { "umask" }, {}, TERM_UMASK, 0, 0 },
 	{ { "cmask" }, { "c" }, TERM_FIELD, PMULAB_CONFIG_CMASK, 0 },
 	{ { "inv" }, { "i" }, TERM_FIELD, PMULAB_CONFIG_INVERT, 0 },
 	{ { "edge" }, { "e" }, TERM_FIELD, PMULAB_CONFIG_EDGE, 0 },
+	{ { "event" }, {}, TERM_EVENT, 0, 0 },
+	{ { "umask" }, {}, TERM_UMASK, 0, 0 },
 	{ { "u" }, { "user" }, TERM_MODE, PMULAB_USER, 0 },
 	{ { "k" }, { "sup" }, TERM_MODE, PMULAB_KERNEL, 0 },
 	{ { "any" }, { "t" }, TERM_FIELD, PMULAB_CONFIG_ANY_THREAD, 0 },
@@ -331,8 +331,11 @@ static int parse_last_modifiers(struct spelling *s)
 int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct spelling *s)
 {
 	struct word all = pmulab_trim(pmulab_word(text));
-	struct word pmu = { all.text, strcspn(all.text, "/@:") };
-	const char *after = pmu.text + pmu.length;
+	const char *colon = memchr(all.text, ':', all.length);
+	struct word pmu = { all.text, colon ? (size_t)(colon - all.text) : all.length };
+	const char *delimiter = memchr(pmu.text, '/', pmu.length) ?:
+								    memchr(pmu.text, '@', pmu.length);
+	const char *end = all.text + all.length;
 
 	*s = (struct spelling){
 		.text = text,
@@ -346,15 +349,16 @@ int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct
 		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters",
 				   text, PMULAB_MAX_NAME);
 
-	if (*after == '/' || *after == '@')
+	if (delimiter) {
+		pmu.length = delimiter - pmu.text;
 		return choose_pmu(cpu, s, pmu) ?:
-						 parse_terms(s,
-							     (struct word){ after + 1, all.length - pmu.length - 1 },
-							     *after);
-	if (*after && after[1] == ':') {
-		s->name = (struct word){ after + 2, all.length - pmu.length - 2 };
+			       parse_terms(s, (struct word){ delimiter + 1, end - delimiter - 1 },
+					   *delimiter);
+	}
+	if (colon && colon[1] == ':') {
+		s->name = (struct word){ colon + 2, end - colon - 2 };
 		return choose_libpfm4_pmu(cpu, s, pmu) ?: parse_last_modifiers(s);
 	}
 	s->name = all;
-	return *after ? parse_last_modifiers(s) : 0;
+	return colon ? parse_last_modifiers(s) : 0;
 }

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Lists of events, from the command line and from files. */
 #include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include <pmulab/events.h>
 
@@ -13,15 +12,24 @@
 
 #define MAX_LIST_FILE (16 << 20)
 
+/* The words point into the list, or into one of its files. */
 struct item {
-	char *name;
+	struct word name;
+	struct word modifiers; /* of its group */
 	unsigned int group;
 };
 
+struct file {
+	struct file *next;
+	char *text;
+	char path[];
+};
+
 struct splitter {
-	struct item *items;
+	struct item few[8];
+	struct item *items; /* @few, until there are more */
+	struct file *files;
 	unsigned int n, room;
-	size_t text_size;
 	unsigned int nr_groups;
 	bool in_group;
 };
@@ -49,22 +57,12 @@ static struct word take_name(struct word *rest)
 	return pmulab_trim(name);
 }
 
-/* Make @item's name longer by @more. */
-static int extend(struct splitter *s, struct item *item, struct word more)
+static int check_length(const struct item *item)
 {
-	size_t length = item->name ? strlen(item->name) : 0;
-	char *name;
-
-	if (length + more.length > PMULAB_MAX_NAME)
-		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters",
-				   item->name ?: more.text, PMULAB_MAX_NAME);
-	name = realloc(item->name, length + more.length + 1);
-	if (!name)
-		return pmulab_fail(ENOMEM, "out of memory");
-	*(char *)mempcpy(name + length, more.text, more.length) = '\0';
-	item->name = name;
-	s->text_size += more.length;
-	return 0;
+	if (item->name.length + item->modifiers.length <= PMULAB_MAX_NAME)
+		return 0;
+	return pmulab_fail(EINVAL, "the event '%.*s...' is longer than %d characters",
+			   (int)MIN(item->name.length, 40), item->name.text, PMULAB_MAX_NAME);
 }
 
 static int add_name(struct splitter *s, struct word name)
@@ -72,15 +70,18 @@ static int add_name(struct splitter *s, struct word name)
 	if (s->n == PMULAB_MAX_NAMES)
 		return pmulab_fail(E2BIG, "a list holds at most %d events", PMULAB_MAX_NAMES);
 	if (s->n == s->room) {
-		struct item *items = reallocarray(s->items, 2 * s->room + 16, sizeof(*items));
+		struct item *items = malloc(2 * s->room * sizeof(*items));
 
 		if (!items)
 			return pmulab_fail(ENOMEM, "out of memory");
+		memcpy(items, s->items, s->n * sizeof(*items));
+		if (s->items != s->few)
+			free(s->items);
 		s->items = items;
-		s->room = 2 * s->room + 16;
+		s->room *= 2;
 	}
-	s->items[s->n] = (struct item){ .group = s->in_group ? s->nr_groups : 0 };
-	return extend(s, &s->items[s->n++], name);
+	s->items[s->n] = (struct item){ name, { "", 0 }, s->in_group ? s->nr_groups : 0 };
+	return check_length(&s->items[s->n++]);
 }
 
 /* Modifiers after the brace go to every member. */
@@ -95,8 +96,10 @@ static int close_group(struct splitter *s, struct word *rest)
 		return pmulab_fail(EINVAL, "a comma or a colon must follow }, not '%.*s'",
 				   WORD(modifiers));
 	s->in_group = false;
-	for (unsigned int i = s->n; !err && i-- && s->items[i].group == s->nr_groups;)
-		err = extend(s, &s->items[i], modifiers);
+	for (unsigned int i = s->n; !err && i-- && s->items[i].group == s->nr_groups;) {
+		s->items[i].modifiers = modifiers;
+		err = check_length(&s->items[i]);
+	}
 	return err;
 }
 
@@ -143,31 +146,38 @@ static int split(struct splitter *s, struct word rest, bool in_file)
 
 static int split_file(struct splitter *s, struct word name)
 {
-	char *path = strndup(name.text + 1, name.length - 1), *text = NULL;
+	struct file *file = calloc(1, sizeof(*file) + name.length);
 	unsigned int before = s->n;
 	int err;
 
-	if (!path)
+	if (!file)
 		return pmulab_fail(ENOMEM, "out of memory");
-	err = pmulab_read_text(path, MAX_LIST_FILE, &text);
-	if (!err) {
-		err = split(s, pmulab_word(text), true);
-		if (err)
-			pmulab_fail(-err, "%s: %s", path, pmulab_error());
-		else if (s->n == before)
-			err = pmulab_fail(EINVAL, "%s lists no events", path);
-	}
-	free(text);
-	free(path);
-	return err;
+	file->next = s->files;
+	s->files = file;
+	memcpy(file->path, name.text + 1, name.length - 1);
+	err = pmulab_read_text(file->path, MAX_LIST_FILE, &file->text);
+	if (err)
+		return err;
+	err = split(s, pmulab_word(file->text), true);
+	if (err)
+		return pmulab_fail(-err, "%s: %s", file->path, pmulab_error());
+	return s->n > before ? 0 : pmulab_fail(EINVAL, "%s lists no events", file->path);
+}
+
+static char *append(char *text, struct word word)
+{
+	return (char *)memcpy(text, word.text, word.length) + word.length;
 }
 
 static struct pmulab_names *gather(const struct splitter *s)
 {
 	struct pmulab_names *names;
+	size_t size = sizeof(*names) + s->n * (sizeof(*names->name) + sizeof(*names->group));
 	char *text;
 
-	names = malloc(sizeof(*names) + s->n * (sizeof(char *) + sizeof(int) + 1) + s->text_size);
+	for (unsigned int i = 0; i < s->n; i++)
+		size += s->items[i].name.length + s->items[i].modifiers.length + 1;
+	names = malloc(size);
 	if (!names)
 		return NULL;
 	names->n = s->n;
@@ -177,15 +187,16 @@ static struct pmulab_names *gather(const struct splitter *s)
 	for (unsigned int i = 0; i < s->n; i++) {
 		names->name[i] = text;
 		names->group[i] = s->items[i].group;
-		text = stpcpy(text, s->items[i].name) + 1;
+		text = append(append(text, s->items[i].name), s->items[i].modifiers);
+		*text++ = '\0';
 	}
 	return names;
 }
 
 struct pmulab_names *pmulab_split_events(const char *list)
 {
+	struct splitter s = { .items = s.few, .room = ARRAY_SIZE(s.few) };
 	struct pmulab_names *names = NULL;
-	struct splitter s = {};
 	int err = split(&s, pmulab_word(list ?: ""), false);
 
 	if (!err && s.in_group)
@@ -197,9 +208,13 @@ struct pmulab_names *pmulab_split_events(const char *list)
 		if (!names)
 			err = pmulab_fail(ENOMEM, "out of memory");
 	}
-	for (unsigned int i = 0; i < s.n; i++)
-		free(s.items[i].name);
-	free(s.items);
+	for (struct file *file = s.files, *next; file; file = next) {
+		next = file->next;
+		free(file->text);
+		free(file);
+	}
+	if (s.items != s.few)
+		free(s.items);
 	if (err)
 		errno = -err;
 	return names;
