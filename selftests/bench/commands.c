@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pmulab command beside perf, and what being counted costs a command. */
 #include <fcntl.h>
-#include <sys/personality.h>
 #include <unistd.h>
 
 #include "events.h"
@@ -57,6 +56,7 @@ static struct cost topdown_ours(unsigned int n)
 
 static struct cost topdown_perf(unsigned int n)
 {
+	topdown_events();
 	return TIME("perf", "stat", "--all-user", "-M", "TopdownL1", "--", "/bin/true");
 }
 
@@ -64,11 +64,8 @@ static struct cost topdown_perf(unsigned int n)
 static struct cost added_by(const char *tool, const char *what)
 {
 	const char *program = program_path("counted"), *events = usual_events(USUAL_EVENTS)->names;
-	struct cost alone;
+	struct cost alone = cost_read(1, ARGV(program, what));
 
-	/* The layout of its memory changes the cost of a fork by more than counting does. */
-	personality(ADDR_NO_RANDOMIZE);
-	alone = cost_read(1, ARGV(program, what));
 	return cost_minus(cost_read(1, ARGV(tool, "stat", "--all-user", "-o", "/dev/null", "-e",
 					    events, "--", program, what)),
 			  alone);
@@ -95,7 +92,7 @@ static struct cost task_perf(unsigned int n)
 }
 
 const struct row command_rows[] = {
-	{ "stat/true-alone", true_alone },
+	{ "loaded/true", true_alone, 0, "unloaded", true_alone, .flags = EMULATED },
 	{ "stat/1", stat_ours, 1, "perf stat", stat_perf, .times_cheaper = 5 },
 	{ "stat/12", stat_ours, 12, "perf stat", stat_perf, .times_cheaper = 5 },
 	{ "stat/watchdog", stat_ours, 1, "perf stat", stat_perf, .flags = WATCHDOG,

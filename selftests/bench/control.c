@@ -91,5 +91,6 @@ const struct row control_rows[] = {
 	{ "stop-start/ioctl", restart_ioctl, 4, "perf", restart_perf, .times_cheaper = 6 },
 	{ "select/1", select_ours, 1, "perf", select_perf, .times_cheaper = 2 },
 	{ "select/4", select_ours, 4, "perf", select_perf, .times_cheaper = 5 },
+	{ "loaded/perf-stop-start", restart_perf, 4, "unloaded", restart_perf, .flags = EMULATED },
 	{},
 };

@@ -71,8 +71,9 @@ static struct events *choose(const struct choice *choice, unsigned int n)
 	struct pmulab_cpu *cpu = pmulab_cpu_open(NULL);
 	struct pmulab_pool pool;
 
-	if (!events || !cpu || pmulab_query(NULL, NULL, &pool))
-		errx(1, "%s", pmulab_error());
+	if (!events || !cpu)
+		errx(1, "cannot load the catalog");
+	pmulab_cpu_pool(cpu, PMULAB_SCOPE_THREAD, &pool);
 	for (; choice->name && events->n < n; choice++) {
 		struct pmulab_encoding *next = &events->encoding[events->n];
 

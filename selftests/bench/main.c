@@ -7,13 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <unistd.h>
 
 #include "cpus.h"
+#include "machine.h"
 #include "peer.h"
 #include "row.h"
 #include "settings.h"
 
+#define MAX_ROWS 200
 #define SKIPPED 4
 #define LAYOUT "%-22s %11s %-13s %-13s %11s %-14s %8s  %s\n"
 
@@ -29,12 +32,26 @@ static struct outcome {
 	char excuse[80];
 } * shared;
 
-static unsigned int nr_rows, nr_missed, nr_failed;
+static unsigned int nr_missed, nr_failed;
 
 noreturn void skip(const char *why)
 {
 	snprintf(shared->excuse, sizeof(shared->excuse), "%s", why);
 	_exit(SKIPPED);
+}
+
+void set_module_loaded(bool loaded)
+{
+	if (metering_cycles())
+		return;
+	if (loaded && module_load(""))
+		errx(1, "the module does not load again");
+	/* An earlier side's process may still be letting go of it. */
+	for (int tries = 0; !loaded && module_unload(); tries++) {
+		if (tries == 100)
+			errx(1, "the module does not unload");
+		usleep(100 * 1000);
+	}
 }
 
 static struct outcome run_side(const struct row *row, side *measure, unsigned int n)
@@ -141,23 +158,27 @@ static void compare(const struct row *row, const struct outcome *ours, const str
 	       right.beside, ratio_text, verdict);
 }
 
-static void run_row(const struct row *row)
+static struct outcome run_peer(const struct row *row)
 {
-	struct outcome ours = run_side(row, row->ours, row->n), peer = {};
+	return run_side(row, row->peer, row->peer_n ?: row->n);
+}
+
+static void run_row(const struct row *row, struct outcome peer)
+{
+	struct outcome ours = run_side(row, row->ours, row->n);
 	struct row memory = *row;
 
-	nr_rows++;
 	if (!ours.measured) {
 		printf("%-22s (%s)\n", row->name, ours.excuse);
 		return;
 	}
-	if (row->peer)
-		peer = run_side(row, row->peer, row->peer_n ?: row->n);
+	if (row->flags & OWN_PEER)
+		peer = run_peer(row);
 	compare(row, &ours, &peer);
 
 	memory.name = "";
 	memory.flags |= MEMORY;
-	if (row->flags & BOTH)
+	if (row->flags & OWN_PEER)
 		compare(&memory, &ours, &peer);
 }
 
@@ -187,6 +208,9 @@ int main(int argc, char **argv)
 {
 	const char *build = argc > 2 && !strcmp(argv[1], "--as") ? argv[2] : NULL;
 	char **patterns = argv + (build ? 3 : 1);
+	static struct outcome peers[MAX_ROWS];
+	const struct row *rows[MAX_ROWS];
+	unsigned int nr_rows = 0;
 
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		      0);
@@ -194,21 +218,28 @@ int main(int argc, char **argv)
 		err(1, "mmap");
 	/* Ctrl-C ends the side's process; this one must live to restore the watchdog. */
 	signal(SIGINT, SIG_IGN);
+	/* Where its memory lands changes the cost of a program by more than counting does. */
+	personality(ADDR_NO_RANDOMIZE);
 
-	for (size_t i = 0; i < sizeof(sections) / sizeof(*sections); i++) {
-		for (const struct row *row = sections[i]; row->name; row++) {
-			if (!is_named(row, patterns) || (build && !(row->flags & COMPILED)))
-				continue;
-			if (!nr_rows)
-				print_heading(build);
-			run_row(row);
-		}
-	}
-
+	for (size_t i = 0; i < sizeof(sections) / sizeof(*sections); i++)
+		for (const struct row *row = sections[i]; row->name; row++)
+			if (is_named(row, patterns) && (!build || row->flags & COMPILED))
+				rows[nr_rows++] = row;
 	if (!nr_rows && !build)
 		errx(2, "no such row; docs/performance.md lists them");
-	if (nr_rows)
-		printf("%u rows, %u missed their target, %u failed\n", nr_rows, nr_missed,
-		       nr_failed);
+	if (!nr_rows)
+		return 0;
+	print_heading(build);
+
+	/* The peers go first, and do not pay for the module's probes. */
+	set_module_loaded(false);
+	for (unsigned int i = 0; i < nr_rows; i++)
+		if (rows[i]->peer && !(rows[i]->flags & OWN_PEER))
+			peers[i] = run_peer(rows[i]);
+	set_module_loaded(true);
+
+	for (unsigned int i = 0; i < nr_rows; i++)
+		run_row(rows[i], peers[i]);
+	printf("Rows: %u. Targets missed: %u. Failures: %u.\n", nr_rows, nr_missed, nr_failed);
 	return nr_failed != 0;
 }

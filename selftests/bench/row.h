@@ -17,7 +17,7 @@ typedef struct cost side(unsigned int n);
 #define EMULATED 0x2 /* only the emulator can resolve it */
 #define MEMORY 0x4 /* compare bytes */
 #define WATCHDOG 0x8 /* leave the NMI watchdog as it is; other rows turn it off */
-#define BOTH 0x10 /* compare work, and bytes on a second line */
+#define OWN_PEER 0x10 /* the peer is pmulab too; a second line compares bytes */
 
 struct row {
 	const char *name;
@@ -35,10 +35,10 @@ struct row {
 };
 
 /* A row whose peer is itself at a tenth of the size. Its costs are per item, in work and bytes. */
-#define TENFOLD(name, function, n)                                                 \
-	{                                                                          \
-		"tenfold/" name, function, n, "a tenth", function, (n) / 10, BOTH, \
-			.times_cheaper = 0.9                                       \
+#define TENFOLD(name, function, n)                                                     \
+	{                                                                              \
+		"tenfold/" name, function, n, "a tenth", function, (n) / 10, OWN_PEER, \
+			.times_cheaper = 0.9                                           \
 	}
 
 /* Each ends with an empty row. */
@@ -47,5 +47,8 @@ extern const struct row region_rows[], command_rows[], table_rows[];
 
 /* End a side that this machine cannot run. That is no failure. */
 noreturn void skip(const char *why);
+
+/* Only in a guest: a real machine's module may have been given parameters. */
+void set_module_loaded(bool loaded);
 
 #endif

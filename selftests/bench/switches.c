@@ -9,7 +9,6 @@
 
 #include "crowd.h"
 #include "events.h"
-#include "machine.h"
 #include "peer.h"
 #include "row.h"
 
@@ -142,15 +141,9 @@ static struct cost others_ours(unsigned int n)
 {
 	struct cost unloaded;
 
-	/* An earlier row's process may still be letting go of it. */
-	for (int tries = 0; module_unload(); tries++) {
-		if (tries == 100)
-			skip("the module does not unload");
-		usleep(100 * 1000);
-	}
+	set_module_loaded(false);
 	unloaded = idle_round_trip();
-	if (module_load(""))
-		errx(1, "the module does not load again");
+	set_module_loaded(true);
 	return added_to_others(keep_ours, unloaded);
 }
 
