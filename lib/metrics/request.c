@@ -193,9 +193,8 @@ static int fail_unknown_metric(const struct pmulab_bundle *bundle, const char *n
 	for (unsigned int i = 0; (group = pmulab_metric_group_at(cpu, i)); i++)
 		best = pmulab_likelier(name, best, group);
 	return pmulab_fail(ENOENT,
-			   best ? "%s has no metric or metric group \"%s\"; did you mean %s?" :
-				  "%s has no metric or metric group \"%s\"; try \"pmulab list %s\"",
-			   pmulab_cpu_name(cpu), name, best ?: name);
+			   "%s has no metric or metric group \"%s\"; try %s%s\"pmulab list %s\"",
+			   pmulab_cpu_name(cpu), name, best ?: "", best ? ", or " : "", name);
 }
 
 static int add_metric_or_group(struct pmulab_bundle *bundle, const char *name)
