@@ -7,6 +7,7 @@
 
 #include "compare.h"
 #include "costs.h"
+#include "encoding.h"
 #include "job.h"
 #include "machine.h"
 #include "subcommands.h"
@@ -80,7 +81,7 @@ static void parse_options(struct request *request)
 /* All of a baseline that is known before a run */
 static struct baseline prepare(struct request *request)
 {
-	struct pmulab_names *names = pmulab_split_events(request->events ?: "instructions");
+	struct pmulab_names *names = split_events(request->events ?: "instructions");
 	struct trial *trial = &request->trial;
 	struct baseline baseline = {
 		.command = json_words(trial->command),
@@ -89,10 +90,6 @@ static struct baseline prepare(struct request *request)
 		.limits = request->limits,
 	};
 
-	if (!names)
-		fail_with_library_error();
-	if (names->n > PMULAB_MAX_EVENTS)
-		fail("a baseline's events must fit the counters at once");
 	trial->events = zeroed(names->n, sizeof(*trial->events));
 	for (unsigned int i = 0; i < names->n; i++) {
 		struct pmulab_encoding *event = &trial->events[trial->nr_events];

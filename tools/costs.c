@@ -70,19 +70,32 @@ static void forget_region_settings(void)
 		unsetenv(variables[i]);
 }
 
-json_t *measure_whole(const struct trial *trial)
+static struct pmulab *open_events(const struct trial *trial)
 {
 	static const struct pmulab_options options = { .scope = PMULAB_SCOPE_COMMAND };
+	struct pmulab *context;
+
+	while (!(context = pmulab_open_raw(trial->events, trial->nr_events, &options))) {
+		if (errno != ENOSPC && errno != E2BIG) {
+			wait_or_fail(trial->wait, errno);
+			continue;
+		}
+		notice("%s", pmulab_error());
+		fail("a baseline's events must fit the counters at once: record the rest in another");
+	}
+	return context;
+}
+
+json_t *measure_whole(const struct trial *trial)
+{
 	double *runs = zeroed((size_t)trial->nr_events * trial->runs, sizeof(*runs));
 	struct pmulab_count counts[PMULAB_MAX_EVENTS];
 	json_t *costs;
 
 	forget_region_settings();
 	for (unsigned int run = 0; run < trial->runs; run++) {
-		struct pmulab *context;
+		struct pmulab *context = open_events(trial);
 
-		while (!(context = pmulab_open_raw(trial->events, trial->nr_events, &options)))
-			wait_or_fail(trial->wait, errno);
 		run_command(trial, "whole command", run);
 		if (pmulab_read_detail(context, counts, trial->nr_events))
 			fail_with_library_error();
@@ -235,6 +248,8 @@ json_t *measure_regions(const struct trial *trial)
 	json_t *histories = allocated(json_object()), *regions = allocated(json_object()), *value;
 	const char *region;
 
+	/* Events that cannot be counted are found, or waited for, before the command runs. */
+	pmulab_close(open_events(trial));
 	relay_signals();
 	ask_for_reports(trial);
 	for (unsigned int run = 0; run < trial->runs && (!run || json_object_size(histories));

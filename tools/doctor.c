@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "doctor.h"
+#include "encoding.h"
 #include "machine.h"
 #include "subcommands.h"
 
@@ -19,7 +20,7 @@
 #define MAX_LISTED 8
 
 #define JOIN_GROUP "sudo usermod -aG $(stat -c %G " PMULAB_DEVICE ") $USER, and log in again"
-#define ADMIT_GROUP \
+#define ADMIT_GROUP                                                          \
 	"use sudo, or let your group in: sudo chgrp $(id -g) " PMULAB_DEVICE \
 	"; sudo chmod 660 " PMULAB_DEVICE
 
@@ -271,11 +272,6 @@ static void print_findings(FILE *out)
 				text_of(finding, "cure"));
 	}
 	fprintf(out, "\nCounting %s.\n", faulty ? "does not work" : "works");
-}
-
-static json_t *json_hex(uint64_t value)
-{
-	return json_sprintf("%#llx", (unsigned long long)value);
 }
 
 static json_t *json_pmu(const struct pmulab_caps *caps)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <inttypes.h>
 #include <pmulab/report.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define RETRY_MICROSECONDS 250000
+#define PLAIN_IN_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
 
 /* What job_work() returns to end the runs */
 #define KEEP_AND_STOP 1
@@ -62,8 +64,8 @@ void job_option(struct job *job, int key)
 		break;
 	case 'p':
 	case 't':
-		fail("cannot attach to a running task: the module follows a task from its exec. Pin it and count its CPU: taskset -a -pc 1 %s, then -C 1",
-		     optarg);
+		fail("cannot attach to a running task, as the module follows a task from its exec; pin it with 'taskset -%spc CPU %s', and count that CPU with '-C CPU'",
+		     key == 'p' ? "a" : "", optarg);
 	}
 }
 
@@ -299,6 +301,39 @@ char *job_subject(const struct job *job)
 		fprintf(out, "%s%s%s", word == job->command ? "'" : " ", *word, word[1] ? "" : "'");
 	fclose(out);
 	return subject;
+}
+
+static void print_shell_word(FILE *out, const char *word)
+{
+	bool plain = *word && !word[strspn(word, PLAIN_IN_SHELL)];
+	char *visible = allocated(pmulab_escape(word, PMULAB_FORMAT_TABLE));
+
+	fputs(plain ? " " : " '", out);
+	for (const char *c = visible; *c; c++)
+		fprintf(out, *c == '\'' ? "'\\%c'" : "%c", *c);
+	fputs(plain ? "" : "'", out);
+	free(visible);
+}
+
+void print_job_arguments(FILE *out, const struct job *job)
+{
+	if (job->where.scope == PMULAB_SCOPE_CPU) {
+		fputs(" -C ", out);
+		print_cpus(out, job->where.targets, job->where.nr_targets);
+	}
+	if (job->modes & PMULAB_USER)
+		fputs(" --all-user", out);
+	if (job->modes & PMULAB_KERNEL)
+		fputs(" --all-kernel", out);
+	if (job->delay_ns)
+		fprintf(out, " -D %" PRIu64, job->delay_ns / NS_PER_MS);
+	if (job->timeout_ns || !job->command)
+		fprintf(out, " --timeout %" PRIu64, (job->timeout_ns ?: NS_PER_SECOND) / NS_PER_MS);
+	if (job->command)
+		fputs(" --", out);
+	for (char **word = job->command; word && *word; word++)
+		print_shell_word(out, *word);
+	fputc('\n', out);
 }
 
 const char *event_mode(const struct job *job, const struct pmulab_encoding *event)

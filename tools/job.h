@@ -33,8 +33,8 @@ enum {
 	{ KEY_TIMEOUT, "timeout", "MS", "stop counting, and end the command, after so long" }, \
 	{ KEY_ALL_USER, "all-user", NULL, "count user mode only (a command's default)" }, \
 	{ KEY_ALL_KERNEL, "all-kernel", NULL, "count kernel mode only; give both for both" }, \
-	{ 'p', "pid", "PID", "not possible; says what to do instead" },			\
-	{ 't', "tid", "TID", "likewise" },						\
+	{ 'p', "pid", "PID", "refused: pin the process to a CPU, and use -C" },		\
+	{ 't', "tid", "TID", "refused: pin the thread to a CPU, and use -C" },		\
 	WAIT_OPTION
 /* clang-format on */
 
@@ -101,6 +101,8 @@ pmulab_work_fn job_work;
 
 /* What is counted, for a heading: the command or the CPUs. It is to be freed. */
 char *job_subject(const struct job *job);
+/* End a suggested command line with what makes it count the same work. */
+void print_job_arguments(FILE *out, const struct job *job);
 
 /* The mode that an event, or all that a column is made of, counts in */
 const char *event_mode(const struct job *job, const struct pmulab_encoding *event);

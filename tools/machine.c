@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "encoding.h"
 #include "machine.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
@@ -142,9 +143,7 @@ const struct pmulab_cpu *this_cpu(void)
 	static struct pmulab_cpu *cpu;
 
 	if (!cpu)
-		cpu = pmulab_cpu_open(NULL);
-	if (!cpu)
-		fail_with_library_error();
+		cpu = open_cpu(NULL);
 	return cpu;
 }
 

@@ -27,6 +27,22 @@ char *value_for_people(const struct pmulab_value *value)
 	return allocated(strdup(text));
 }
 
+bool is_suspect(const struct pmulab_bundle *bundle, const struct pmulab_value *values,
+		unsigned int event)
+{
+	unsigned int n;
+	const struct pmulab_column *columns = pmulab_bundle_columns(bundle, &n);
+
+	for (unsigned int i = 0; i < n; i++) {
+		if (values[i].status != PMULAB_OUT_OF_RANGE)
+			continue;
+		for (unsigned int j = 0; j < columns[i].nr_inputs; j++)
+			if (columns[i].inputs[j] == event)
+				return true;
+	}
+	return false;
+}
+
 json_t *json_number_of(const struct pmulab_value *value)
 {
 	if (!pmulab_has_number(value))
@@ -51,6 +67,11 @@ json_t *json_value(const struct pmulab_value *value, const char *mode)
 	return allocated(object);
 }
 
+static bool ran_passes(const struct job *job, const struct pmulab_passes_summary *summary)
+{
+	return job->nr_passes != 1 && summary->runs > 1;
+}
+
 json_t *job_document(const struct job *job, const struct pmulab_cpu *cpu,
 		     const struct pmulab_passes_summary *summary)
 {
@@ -73,15 +94,16 @@ json_t *job_document(const struct job *job, const struct pmulab_cpu *cpu,
 	texts = json_array();
 	json_object_foreach(notes, text, printed)
 		json_array_append_new(texts, json_text(text));
-	json_object_update_new(document,
-			       json_pack("{s:i, s:i, s:o, s:o, s:o}", "exit_status",
-					 job->exit_status, "runs", (int)summary->runs, "seconds",
-					 json_number_of(&summary->elapsed), "drift",
-					 json_number_of(&summary->drift), "notes", texts));
+	json_object_set_new(document, "exit_status", json_integer(job->exit_status));
+	json_object_set_new(document, "runs", json_integer(summary->runs));
+	json_object_set_new(document, "seconds", json_number_of(&summary->elapsed));
+	if (ran_passes(job, summary))
+		json_object_set_new(document, "drift", json_number_of(&summary->drift));
+	json_object_set_new(document, "notes", texts);
 	return document;
 }
 
-static void add_note(char *text)
+void add_note(char *text)
 {
 	if (!notes)
 		notes = allocated(json_object());
@@ -135,7 +157,7 @@ void print_summary(FILE *out, const struct job *job, const struct pmulab_passes_
 	if (summary->runs > 1)
 		fprintf(out, " in each of %u runs", summary->runs);
 	fputc('\n', out);
-	if (job->nr_passes == 1 || summary->runs < 2)
+	if (!ran_passes(job, summary))
 		return;
 	if (pmulab_has_number(&summary->drift))
 		fprintf(out, "%17.2f%% drift in instructions between passes\n",

@@ -245,8 +245,11 @@ static int run_snippet(int argc, char **argv)
 	static struct request request = { .timeout_ms = USUAL_TIMEOUT_MS };
 
 	parse_options(&request);
-	for (int i = optind; i < argc; i++)
+	for (int i = optind; i < argc; i++) {
+		if (*argv[i] && strchr(argv[i], '\0')[-1] == ',')
+			fail_usage("put each snippet in quotes, as in 'add rax, rbx'");
 		add_snippet(&request, argv[i], false);
+	}
 	if (!request.nr_snippets)
 		fail_usage("nothing to measure: give assembly in quotes, or -f FILE");
 

@@ -15,12 +15,12 @@
 static const struct remark {
 	const char *event;
 	const char *per;
-	double scale;
+	bool is_part;
 	const char *unit;
 } remarks[] = {
-	{ "instructions", "cycles", 1, "insn per cycle" },
-	{ "branch-misses", "branches", 100, "% of all branches" },
-	{ "cache-misses", "cache-references", 100, "% of all cache refs" },
+	{ "instructions", "cycles", false, "insn per cycle" },
+	{ "branch-misses", "branches", true, "% of all branches" },
+	{ "cache-misses", "cache-references", true, "% of all cache refs" },
 };
 
 struct row {
@@ -55,8 +55,10 @@ static void add_remark(const struct sheet *sheet, struct row *row, const struct 
 		if (!is_count_of(per, remark->per) || !per->value.count || per->core != row->core ||
 		    strcmp(per->mode, row->mode))
 			continue;
+		if (remark->is_part && row->value.number > per->value.number)
+			continue;
 		row->remark = remark;
-		row->ratio = remark->scale * row->value.number / per->value.number;
+		row->ratio = (remark->is_part ? 100 : 1) * row->value.number / per->value.number;
 	}
 }
 
@@ -67,12 +69,15 @@ static void fill_rows(struct sheet *sheet, const struct pmulab_value *values,
 	unsigned int nr_columns, nr_events;
 	const struct pmulab_column *columns = pmulab_bundle_columns(counting->bundle, &nr_columns);
 	const struct pmulab_encoding *events = pmulab_bundle_events(counting->bundle, &nr_events);
-	bool *shown = zeroed(nr_events, sizeof(*shown)), show_inputs = counting->show_inputs;
+	bool *shown = zeroed(nr_events, sizeof(*shown));
 
 	sheet->rows = zeroed(nr_columns + nr_events, sizeof(*sheet->rows));
 	for (unsigned int i = 0; i < nr_columns; i++) {
 		struct row *row = &sheet->rows[sheet->nr_rows];
 
+		if (columns[i].per_call && !counting->separator)
+			add_note(formatted(
+				"values per item or call need regions, and are left out"));
 		if (columns[i].per_call)
 			continue;
 		row->value = values[i];
@@ -81,11 +86,10 @@ static void fill_rows(struct sheet *sheet, const struct pmulab_value *values,
 			row->core = pmulab_cpu_pmu_name(counting->cpu, columns[i].core_type);
 		if (columns[i].event >= 0)
 			shown[columns[i].event] = true;
-		show_inputs |= values[i].status == PMULAB_OUT_OF_RANGE;
 		sheet->nr_rows++;
 	}
-	for (unsigned int i = 0; show_inputs && i < nr_events; i++)
-		if (!shown[i])
+	for (unsigned int i = 0; i < nr_events; i++)
+		if (!shown[i] && (counting->show_inputs || is_suspect(counting->bundle, values, i)))
 			sheet->rows[sheet->nr_rows++] = (struct row){
 				.value = counts[i],
 				.mode = event_mode(&counting->job, &events[i]),
@@ -134,19 +138,22 @@ static double spread_percent(const struct pmulab_value *value)
 	return value->spread > 0 ? 100 * value->spread / fabs(value->number) : 0;
 }
 
-static void print_table_row(const struct sheet *sheet, const struct row *row, int label_width)
+static void print_table_row(const struct sheet *sheet, const struct row *row, int label_width,
+			    int mode_width)
 {
 	FILE *out = sheet->counting->out;
 	char *number = value_for_people(&row->value), *label = row_label(row);
+	bool flagged = pmulab_has_number(&row->value) && row->value.status != PMULAB_OK;
+	bool repeated = pmulab_has_number(&row->value) && sheet->counting->job.repeat != 1;
 
-	fprintf(out, "%s%18s%s %-*s  %s%s%s",
+	fprintf(out, "%s%18s%s %-*s  %s%-*s%s",
 		style(out, row->value.status == PMULAB_OK ? BOLD : WARNING), number,
-		style(out, PLAIN), label_width, label, style(out, DIM), row->mode,
-		style(out, PLAIN));
-	if (pmulab_has_number(&row->value) && row->value.status != PMULAB_OK)
-		fprintf(out, "  (%s)", pmulab_status_name(row->value.status));
-	if (pmulab_has_number(&row->value) && sheet->counting->job.repeat != 1)
+		style(out, PLAIN), label_width, label, style(out, DIM),
+		flagged || repeated || row->remark ? mode_width : 0, row->mode, style(out, PLAIN));
+	if (repeated)
 		fprintf(out, "  (+- %.2f%%)", spread_percent(&row->value));
+	if (flagged)
+		fprintf(out, "  (%s)", pmulab_status_name(row->value.status));
 	if (row->remark)
 		fprintf(out, "  # %.2f %s", row->ratio, row->remark->unit);
 	fputc('\n', out);
@@ -158,12 +165,13 @@ static void print_table(const struct sheet *sheet)
 {
 	char *target = target_name(sheet);
 	FILE *out = sheet->counting->out;
-	int width = 0;
+	int label_width = 0, mode_width = 0;
 
 	for (unsigned int i = 0; i < sheet->nr_rows; i++) {
 		char *label = row_label(&sheet->rows[i]);
 
-		width = MAX(width, (int)strlen(label));
+		label_width = MAX(label_width, (int)strlen(label));
+		mode_width = MAX(mode_width, (int)strlen(sheet->rows[i].mode));
 		free(label);
 	}
 	for (unsigned int i = 0; i < sheet->nr_rows; i++) {
@@ -171,7 +179,7 @@ static void print_table(const struct sheet *sheet)
 			fprintf(out, "%16s ", sheet->time);
 		if (target)
 			fprintf(out, "%-7s", target);
-		print_table_row(sheet, &sheet->rows[i], width);
+		print_table_row(sheet, &sheet->rows[i], label_width, mode_width);
 	}
 	free(target);
 }

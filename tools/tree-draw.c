@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* A top-down tree as SVG: a row for each node, joined to its parent, with a bar to scale. */
-#include <math.h>
 #include <pmulab/report.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +16,7 @@
 #define BAR_HEIGHT 14
 
 #define TITLE_ROWS 3
-#define MAX_SUBJECT 90
+#define MAX_SUBJECT 72
 
 #define INK "#1f2328"
 #define FAINT "#59636e"
@@ -70,7 +69,7 @@ static void draw_node(FILE *out, const struct analysis *analysis, const struct t
 			rows[column->parent] + ROW / 2 - 2, y, x - 4, FAINT);
 	draw_text(out, x, y, emphasis, formatted("%s", column->name));
 	if (pmulab_has_number(value)) {
-		double length = fmin(fmax(value->number, 0), 100) * BAR_WIDTH / 100;
+		double length = bar_share(value) * BAR_WIDTH;
 
 		draw_text(out, BAR_LEFT - 10, y,
 			  limiting ? "text-anchor='end' font-weight='bold'" : "text-anchor='end'",
@@ -120,7 +119,7 @@ static void draw_tree(FILE *out, const struct analysis *analysis, const struct t
 	}
 	if (tree->advice)
 		draw_text(out, MARGIN, y + ROW + ROW / 4, "fill='" FAINT "'",
-			  formatted("Next: pmulab stat -b %s", tree->advice));
+			  formatted("Next: pmulab stat -b %s --passes", tree->advice));
 	free(rows);
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* A top-down tree as text and as JSON. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,24 +8,23 @@
 #include "tree.h"
 
 #define INDENT 2
-#define BAR_WIDTH 20
+#define BAR "####################"
+#define BAR_WIDTH ((int)sizeof(BAR) - 1)
 
 static void print_node(FILE *out, const struct analysis *analysis, const struct tree *tree,
 		       int node, int width)
 {
 	const struct pmulab_value *value = &analysis->values[node];
 	int indent = INDENT * (int)analysis->columns[node].level;
+	int length = (int)lround(bar_share(value) * BAR_WIDTH);
 	bool limiting = is_limiting(analysis, tree, node);
 
 	fprintf(out, "%s%*s%-*s", style(out, limiting ? BAD : PLAIN), indent, "", width - indent,
 		value->name);
-	if (pmulab_has_number(value)) {
-		int length = (int)lround(fmin(fmax(value->number, 0), 100) * BAR_WIDTH / 100);
-
-		fprintf(out, " %6.1f%%  %-*.*s", value->number,
-			limiting || value->status != PMULAB_OK ? BAR_WIDTH : 0, length,
-			"####################");
-	}
+	if (pmulab_has_number(value))
+		fprintf(out, " %7.1f%%", value->number);
+	if (length || limiting)
+		fprintf(out, "  %-*.*s", limiting ? BAR_WIDTH : 0, length, BAR);
 	if (value->status != PMULAB_OK)
 		fprintf(out, "  (%s)", pmulab_status_name(value->status));
 	if (limiting)
@@ -50,10 +48,14 @@ static void print_verdict(FILE *out, const struct analysis *analysis, const stru
 		print_text(out, column->about);
 	}
 	fputc('\n', out);
-	if (tree->advice)
-		fprintf(out, " Next:       pmulab stat -b %s --passes ...\n", tree->advice);
-	if (!analysis->job->may_rerun)
-		fputs(" Deeper:     pmulab topdown --drill ...\n", out);
+	if (tree->advice) {
+		fprintf(out, " Next:       pmulab stat -b %s --passes", tree->advice);
+		print_job_arguments(out, analysis->job);
+	}
+	if (!analysis->job->may_rerun) {
+		fputs(" Deeper:     pmulab topdown --drill", out);
+		print_job_arguments(out, analysis->job);
+	}
 }
 
 static void print_tree(FILE *out, const struct analysis *analysis, const struct tree *tree)
@@ -75,30 +77,26 @@ static void print_tree(FILE *out, const struct analysis *analysis, const struct 
 	fputc('\n', out);
 }
 
-static bool has_impossible_value(const struct analysis *analysis)
+static void print_suspect_counts(FILE *out, const struct analysis *analysis)
 {
-	unsigned int n;
-
-	pmulab_bundle_columns(analysis->bundle, &n);
-	while (n--)
-		if (analysis->values[n].status == PMULAB_OUT_OF_RANGE)
-			return true;
-	return false;
-}
-
-static void print_counts(FILE *out, const struct analysis *analysis)
-{
-	unsigned int n;
+	unsigned int n, shown = 0;
 
 	pmulab_bundle_events(analysis->bundle, &n);
 	for (unsigned int i = 0; i < n; i++) {
-		char *number = value_for_people(&analysis->counts[i]);
+		char *number;
 
+		if (!is_suspect(analysis->bundle, analysis->values, i))
+			continue;
+		if (!shown++)
+			fputs(" The counts behind the values that are out of range:\n", out);
+		number = value_for_people(&analysis->counts[i]);
 		fprintf(out, "%18s ", number);
 		print_text(out, analysis->counts[i].name);
 		fputc('\n', out);
 		free(number);
 	}
+	if (shown)
+		fputc('\n', out);
 }
 
 void print_trees(FILE *out, const struct analysis *analysis)
@@ -110,8 +108,8 @@ void print_trees(FILE *out, const struct analysis *analysis)
 	fprintf(out, ", in %s mode on %s:\n\n", analysis->mode, pmulab_cpu_name(analysis->cpu));
 	for (unsigned int i = 0; i < analysis->nr_trees; i++)
 		print_tree(out, analysis, &analysis->trees[i]);
-	if (analysis->counts && has_impossible_value(analysis))
-		print_counts(out, analysis);
+	if (analysis->counts)
+		print_suspect_counts(out, analysis);
 	print_summary(out, analysis->job, &analysis->summary);
 	fputc('\n', out);
 	print_notes(out, " ");

@@ -3,6 +3,7 @@
 #ifndef TOOLS_TREE_H
 #define TOOLS_TREE_H
 
+#include <math.h>
 #include <pmulab/events.h>
 
 #include "job.h"
@@ -47,6 +48,12 @@ static inline bool is_limiting(const struct analysis *analysis, const struct tre
 	while (node >= 0 && node != column)
 		node = analysis->columns[node].parent;
 	return node >= 0;
+}
+
+/* The part of a whole bar that a node fills. An impossible value gets none. */
+static inline double bar_share(const struct pmulab_value *value)
+{
+	return value->status < PMULAB_OUT_OF_RANGE ? fmin(fmax(value->number / 100, 0), 1) : 0;
 }
 
 void print_trees(FILE *out, const struct analysis *analysis);
