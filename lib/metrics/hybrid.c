@@ -51,7 +51,7 @@ int pmulab_fold_core_types(struct pmulab_bundle *bundle, struct input **needed)
 		if (bundle->recipes[i].root->op == OP_EVENT)
 			return 0;
 	}
-	pmulab_cpu_pool(bundle->names.cpu, PMULAB_SCOPE_THREAD, &pool);
+	pmulab_names_pool(&bundle->names, &pool);
 	if (pmulab_events_fit(bundle->events, NULL, bundle->nr_events, &pool))
 		return 0;
 

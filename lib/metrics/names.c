@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "events/cpu.h"
 #include "formula.h"
 #include "machine.h"
 #include "names.h"
@@ -124,6 +125,12 @@ static const struct node *compile_definition(struct names *names, const struct s
 	return chosen;
 }
 
+void pmulab_names_pool(const struct names *names, struct pmulab_pool *pool)
+{
+	if (!names->cpu->is_here || pmulab_query(NULL, NULL, pool))
+		pmulab_cpu_pool(names->cpu, PMULAB_SCOPE_THREAD, pool);
+}
+
 /* rdpmc can read only the counters that all core types have. */
 static uint64_t readable_counters(const struct pmulab_cpu *cpu)
 {
@@ -177,7 +184,7 @@ static const struct node *resolve_smt(struct names *names, bool core_wide)
 	struct pmulab_encoding any_thread;
 
 	if (smt && !whole_cores && !(names->flags & PMULAB_BUNDLE_ANY_THREAD) &&
-	    !pmulab_encode(names->cpu, "CPU_CLK_UNHALTED.THREAD_ANY", &any_thread)) {
+	    pmulab_try_encode(names->cpu, "CPU_CLK_UNHALTED.THREAD_ANY", &any_thread)) {
 		node.idle_sibling = true;
 		smt = false;
 	}

@@ -21,6 +21,9 @@ struct names {
 	bool blamed; /* the message already says where the mistake is */
 };
 
+/* The model's counters; on this machine, those that the module has free */
+void pmulab_names_pool(const struct names *names, struct pmulab_pool *pool);
+
 /* pmulab_encode() with the default modes, for an event that @core_types can count */
 int pmulab_names_encode(const struct names *names, const char *name, unsigned int core_types,
 			struct pmulab_encoding *encoding);

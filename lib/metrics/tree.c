@@ -203,11 +203,10 @@ static void choose_children(struct tree *tree, int parent, bool chosen)
 	}
 }
 
-static bool chosen_fit(const struct tree *tree, struct reach *reach)
+static bool chosen_fit(const struct tree *tree, struct reach *reach, const struct pmulab_pool *pool)
 {
 	const struct names *names = &tree->bundle->names;
 	struct pmulab_encoding events[PMULAB_MAX_EVENTS];
-	struct pmulab_pool pool;
 
 	pmulab_reach_clear(reach);
 	for (int i = 0; i < tree->n; i++) {
@@ -220,14 +219,14 @@ static bool chosen_fit(const struct tree *tree, struct reach *reach)
 	for (unsigned int i = 0; i < reach->nr_inputs; i++)
 		events[i] = pmulab_encoding_for(&reach->inputs[i]->encoding,
 						1U << names->core_type);
-	pmulab_cpu_pool(names->cpu, PMULAB_SCOPE_THREAD, &pool);
-	return pmulab_events_fit(events, NULL, reach->nr_inputs, &pool);
+	return pmulab_events_fit(events, NULL, reach->nr_inputs, pool);
 }
 
 static int choose_one_pass(struct tree *tree)
 {
 	static const char *const most_telling_first[] = { "backend_bound", "frontend_bound",
 							  "bad_speculation", "retiring" };
+	struct pmulab_pool pool;
 	struct reach reach;
 
 	for (int i = 0; i < tree->n; i++) {
@@ -237,12 +236,13 @@ static int choose_one_pass(struct tree *tree)
 	if (pmulab_reach_init(&reach, &tree->bundle->graph))
 		return -ENOMEM;
 
+	pmulab_names_pool(&tree->bundle->names, &pool);
 	choose_children(tree, ROOT, true);
 	for (int i = 0; i < 4; i++) {
 		int parent = find_node(tree, most_telling_first[i]);
 
 		choose_children(tree, parent, true);
-		choose_children(tree, parent, chosen_fit(tree, &reach));
+		choose_children(tree, parent, chosen_fit(tree, &reach, &pool));
 	}
 	return 0;
 }

@@ -242,11 +242,15 @@ static int alternate(const struct pmulab_bundle *bundle, struct pmulab_value val
 TEST_F(mix, short_regions_each_show_their_own)
 {
 	static struct pmulab_value values[2][MAX_NODES];
+	int nr_shares = nr_modelled_shares(0);
 
 	ASSERT_OPEN(OPEN(.bundle = "topdown", .flags = PMULAB_BUNDLE_SHORT, .core_types = 1));
 	ASSERT_OK(alternate(self->bundle, values));
+	/* A hybrid has too few counters for all of level 2. */
+	if (has_event("cycles", PMULAB_CORE_ATOM))
+		nr_shares = 4;
 	for (int mix = 0; mix < 2; mix++)
-		EXPECT_TRUE(shows_mix(self->bundle, values[mix], 0, mix, nr_modelled_shares(0)));
+		EXPECT_TRUE(shows_mix(self->bundle, values[mix], 0, mix, nr_shares));
 }
 
 TEST_F(mix, short_regions_on_perf_metrics_are_bounded_or_withheld)
