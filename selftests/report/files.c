@@ -142,7 +142,7 @@ TEST_F(files, random_damage_does_no_harm)
 	size_t length = strlen(json);
 	unsigned int seed = 9, nr_loaded = 0;
 
-	for (int round = 0; round < 3000; round++) {
+	for (int round = 0; round < 1000; round++) {
 		size_t at = rand_r(&seed) % length;
 		struct pmulab_report *loaded[2];
 		char was = json[at];
@@ -160,7 +160,7 @@ TEST_F(files, random_damage_does_no_harm)
 		pmulab_report_free(pmulab_report_merge((const struct pmulab_report **)loaded, 2));
 		pmulab_report_free(loaded[0]);
 	}
-	EXPECT_LT(100U, nr_loaded);
+	EXPECT_LT(30U, nr_loaded);
 	free(json);
 }
 

@@ -78,8 +78,11 @@ static inline const char *written(const struct pmulab_report *report, unsigned i
 
 static inline void write_file(const char *path, const char *text)
 {
-	FILE *file = fopen(path, "w");
+	FILE *file;
 
+	/* ext4 flushes a file that is written over. */
+	unlink(path);
+	file = fopen(path, "w");
 	fputs(text, file);
 	fclose(file);
 }

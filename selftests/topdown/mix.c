@@ -148,16 +148,22 @@ TEST_F(mix, each_core_type_shows_the_mix)
 	}
 }
 
-TEST_F(mix, smt_is_accounted_for_or_flagged)
+static bool shares_slots(void)
 {
 	struct pmulab_cpu *cpu = pmulab_cpu_open(NULL);
 	bool shared = pmulab_cpu_smt(cpu) && has_event("CPU_CLK_UNHALTED.THREAD_ANY", 0);
-	int mix = MEMORY_MIX;
 
 	pmulab_cpu_close(cpu);
+	return shared;
+}
+
+TEST_F(mix, smt_is_accounted_for_or_flagged)
+{
+	int mix = MEMORY_MIX;
+
 	ASSERT_OPEN(OPEN(.topdown_level = 1));
 	ASSERT_OK(measure(self->bundle, 0, work, &mix, self->values));
-	EXPECT_EQ(shared ? PMULAB_SHARED_CORE : PMULAB_OK, self->values[0].status);
+	EXPECT_EQ(shares_slots() ? PMULAB_SHARED_CORE : PMULAB_OK, self->values[0].status);
 
 	pmulab_bundle_close(self->bundle);
 	ASSERT_OPEN(OPEN(.topdown_level = 1, .flags = PMULAB_BUNDLE_ANY_THREAD));
@@ -191,6 +197,7 @@ static double perf_metric(const char *node, const char *mix)
 
 TEST_F_TIMEOUT(mix, a_command_agrees_with_perf, 200)
 {
+	REQUIRE(!shares_slots(), "SMT off, or else perf multiplexes");
 	REQUIRE(!has_event("cycles", PMULAB_CORE_ATOM) && !has_event("TOPDOWN_RETIRING.ALL", 0),
 		"a CPU with one set of perf's formulas");
 	ASSERT_OPEN(OPEN(.bundle = "topdown"));
