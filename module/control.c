@@ -77,11 +77,28 @@ static __always_inline int copy_totals(const struct pmulab_set *set, u64 *totals
 	return 0;
 }
 
+/* Where the set is counting on this very CPU, read it as the page's reader would. */
+static __always_inline bool read_in_place(const struct pmulab_context *ctx, u64 *totals,
+					  unsigned int n)
+{
+	const struct pmulab_page_event *event = ctx->page->event, *end = event + n;
+	const struct pmulab_tally *tally = ctx->loaded;
+
+	if (!tally || tally->station->cpu != smp_processor_id() || tally->set != ctx->set ||
+	    tally->image->metrics || (BIT_ULL(n) - 1) & ~(u64)pmulab_plain_events(tally) ||
+	    !pmu_intact(tally->image, tally->running))
+		return false;
+
+	for (; event < end; event++)
+		*totals++ = event->offset + native_read_pmc(event->index);
+	return true;
+}
+
 int pmulab_read(struct pmulab_context *ctx, u64 *totals, unsigned int n)
 {
 	int err = lock_context(ctx, false);
 
-	if (!err) {
+	if (!err && !read_in_place(ctx, totals, n)) {
 		pmulab_visit(ctx, VISIT_COLLECT);
 		err = copy_totals(ctx->set, totals, n);
 	}

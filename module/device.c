@@ -101,23 +101,28 @@ static noinline long ioctl_program(struct pmulab_context *ctx,
 	return err;
 }
 
-static noinline long ioctl_read(struct pmulab_context *ctx, struct pmulab_totals __user *argument)
+static noinline long ioctl_read(struct pmulab_context *ctx, u64 __user *argument, unsigned int n)
 {
 	u64 totals[PMULAB_MAX_EVENTS] __uninitialized;
-	u64 head, size;
 	int err;
 
-	/* The reserved word is the upper half, so any bit in it makes the size too large. */
-	if (get_user(head, (u64 __user *)argument))
-		return -EFAULT;
-	size = head - offsetof(struct pmulab_totals, total);
-	if (size > sizeof(totals) || size % sizeof(*totals))
+	if (n > PMULAB_MAX_EVENTS)
 		return -EINVAL;
+	err = pmulab_read(ctx, totals, n);
+	if (err)
+		return err;
 
-	err = pmulab_read(ctx, totals, size / sizeof(*totals));
-	if (!err && copy_to_user(argument->total, totals, size))
+	/* For so few words, copy_to_user() would cost more than reading them did. */
+	if (!user_write_access_begin(argument, n * sizeof(*argument)))
 		return -EFAULT;
-	return err;
+	while (n--)
+		unsafe_put_user(totals[n], &argument[n], fault);
+	user_write_access_end();
+	return 0;
+
+fault:
+	user_write_access_end();
+	return -EFAULT;
 }
 
 static noinline long ioctl_read_detail(struct pmulab_context *ctx, void __user *argument)
@@ -154,10 +159,14 @@ static long ioctl_end(struct pmulab_context *ctx)
 static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct pmulab_context *ctx = file->private_data;
+	unsigned int nr_totals = _IOC_SIZE(command) / sizeof(u64);
 	void __user *pointer = (void __user *)argument;
 
 	if (unlikely(!called_by_owner(ctx)))
 		return -EPERM;
+
+	if (command == PMULAB_READ(nr_totals))
+		return ioctl_read(ctx, pointer, nr_totals);
 
 	switch (command) {
 	case PMULAB_GET_CAPS:
@@ -172,8 +181,6 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return pmulab_select(ctx, argument);
 	case PMULAB_RESET:
 		return argument ? -EINVAL : pmulab_reset(ctx);
-	case PMULAB_READ:
-		return ioctl_read(ctx, pointer);
 	case PMULAB_READ_DETAIL:
 		return ioctl_read_detail(ctx, pointer);
 	case PMULAB_END:

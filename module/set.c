@@ -167,13 +167,15 @@ int pmulab_sets_prepare(struct pmulab_sets *sets, const struct pmu_family *famil
 		return -ENOMEM;
 
 	while (first < nr_events) {
-		struct pmulab_set *set = kzalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
+		struct pmulab_set *set;
+		unsigned int n = 0;
 
+		while (first + n < nr_events && events[first + n].set == sets->nr)
+			n++;
+		set = kzalloc(struct_size(set, page_event, n), GFP_KERNEL_ACCOUNT);
 		if (!set)
 			return -ENOMEM;
-		while (first + set->nr_events < nr_events &&
-		       events[first + set->nr_events].set == sets->nr)
-			set->nr_events++;
+		set->nr_events = n;
 		sets->set[sets->nr++] = set;
 
 		err = prepare_set(sets, set, family, events + first, why);
@@ -182,7 +184,7 @@ int pmulab_sets_prepare(struct pmulab_sets *sets, const struct pmu_family *famil
 				why->event += first;
 			return err;
 		}
-		first += set->nr_events;
+		first += n;
 	}
 	return 0;
 }

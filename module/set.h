@@ -9,7 +9,6 @@ struct pmulab_set {
 	const struct pmu_image *image[PMU_CORE_TYPES];
 	unsigned int nr_events;
 	bool counts_kernel;
-	struct pmulab_page_event page_event[PMULAB_MAX_EVENTS]; /* but for the offsets */
 
 	struct_group(counts,
 		u32 gaps;
@@ -17,6 +16,8 @@ struct pmulab_set {
 		u64 time_ns[PMU_CORE_TYPES];
 		u64 total[PMU_CORE_TYPES][PMULAB_MAX_EVENTS];
 	);
+
+	struct pmulab_page_event page_event[]; /* but for the offsets */
 };
 
 #define SEVERAL_VALUES U64_MAX

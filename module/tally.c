@@ -28,7 +28,7 @@ static __always_inline void publish_access(struct pmulab_context *ctx)
 	u32 plain = 0, metrics = 0;
 
 	if (tally && tally->station->cpu == ctx->reader_cpu && !tally->set->gaps) {
-		plain = tally->image->plain & ~tally->set->absent;
+		plain = pmulab_plain_events(tally);
 		metrics = tally->image->direct_metrics;
 	}
 	WRITE_ONCE(page->blocked, ~plain);

@@ -31,6 +31,12 @@ struct pmulab_tally {
 	u64 values[PMU_MAX_COUNTERS];
 };
 
+/* The events of a loaded tally whose totals are the page's offset plus a counter */
+static inline u32 pmulab_plain_events(const struct pmulab_tally *tally)
+{
+	return tally->image->plain & ~pmulab_set_missed(tally->set);
+}
+
 /* What pmulab_visit() does to each tally */
 enum visit {
 	VISIT_FOLLOW, /* obey the context's selected set and its start or stop */

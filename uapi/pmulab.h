@@ -249,18 +249,6 @@ struct pmulab_program {
 	struct pmulab_refusal refusal;
 };
 
-/**
- * struct pmulab_totals - the argument of PMULAB_READ
- * @size: 8, and 8 more for each total wanted
- * @__reserved: zero
- * @total: out: the totals of the selected set's first events
- */
-struct pmulab_totals {
-	__u32 size;
-	__u32 __reserved;
-	__aligned_u64 total[PMULAB_MAX_EVENTS];
-};
-
 /* Why an event has missed running time. PMULAB_RESET clears all but the last two. */
 #define PMULAB_GAP_CORE_TYPE 0x01 /* it ran on a core type that lacks the event */
 #define PMULAB_GAP_FOREIGN 0x02 /* someone else wrote or took our registers */
@@ -358,11 +346,11 @@ struct pmulab_page {
 #define PMULAB_RESET _IO(PMULAB_IOCTL_TYPE, 5)
 
 /*
- * Read totals. PMULAB_READ fails with ENODATA, and writes nothing, if one that
- * is wanted is incomplete. Both restart PERF_METRICS, which restores its
- * precision.
+ * Read totals. PMULAB_READ(n) fills an array of __u64 with those of the selected
+ * set's first n events; it fails with ENODATA, and writes nothing, if one of
+ * them is incomplete. Both restart PERF_METRICS, which restores its precision.
  */
-#define PMULAB_READ _IO(PMULAB_IOCTL_TYPE, 6)
+#define PMULAB_READ(n) _IOC(_IOC_READ, PMULAB_IOCTL_TYPE, 6, (n) * sizeof(__u64))
 #define PMULAB_READ_DETAIL _IO(PMULAB_IOCTL_TYPE, 7)
 
 /*

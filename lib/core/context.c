@@ -105,10 +105,12 @@ static struct pmulab *new_handle(const struct pmulab_encoding *events, unsigned 
 		goto fail;
 
 	for (i = 0, name = (char *)p + size; i < n; i++) {
+		const char *given = events[i].name ?: UNNAMED;
+		size_t length = strlen(given) + 1;
 		int modes;
 
-		p->events[i].name = name;
-		name = stpcpy(name, events[i].name ?: UNNAMED) + 1;
+		p->events[i].name = memcpy(name, given, length);
+		name += length;
 		modes = modes_in_scope(&events[i], p->events[i].name, p->scope);
 		if (modes < 0)
 			goto fail;
@@ -170,6 +172,7 @@ static int place_set(struct pmulab *p, struct request *request, unsigned int set
 		event->set = set;
 		p->events[first + i].counter = event->counter;
 		p->events[first + i].core_types = event->core_types;
+		p->has_metrics |= pmulab_is_metric(event->counter);
 	}
 	return 0;
 }

@@ -8,7 +8,7 @@
 
 struct pmulab_handle_event {
 	const char *name;
-	uint64_t floor; /* a metric's last total: rounding must not make it fall */
+	uint64_t floor; /* a metric's last total */
 	uint8_t modes;
 	uint8_t counter;
 	uint8_t core_types;
@@ -20,6 +20,7 @@ struct pmulab {
 	unsigned int scope;
 	unsigned int nr_sets;
 	unsigned int set;
+	bool has_metrics; /* in any set */
 	uint16_t set_start[PMULAB_MAX_SETS + 1];
 	struct pmulab_handle_event events[]; /* of all sets; their names follow */
 };

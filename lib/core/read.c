@@ -41,11 +41,18 @@ static int fail_past_set(const struct pmulab *p, unsigned int n)
 			   pmulab_nr_events(p));
 }
 
-static uint64_t never_falling(struct pmulab_handle_event *metric, uint64_t total)
+/* A metric's share is rounded anew at each read, which must not make its total fall. */
+static void keep_from_falling(struct pmulab *p, uint64_t *totals, unsigned int n)
 {
-	if (total > metric->floor)
-		metric->floor = total;
-	return metric->floor;
+	struct pmulab_handle_event *event = selected_events(p), *end = event + n;
+
+	for (; event < end; event++, totals++) {
+		if (!pmulab_is_metric(event->counter))
+			continue;
+		if (*totals < event->floor)
+			*totals = event->floor;
+		event->floor = *totals;
+	}
 }
 
 static int get_detail(struct pmulab *p, struct pmulab_detail *detail)
@@ -54,37 +61,26 @@ static int get_detail(struct pmulab *p, struct pmulab_detail *detail)
 	return ioctl(p->fd, PMULAB_READ_DETAIL, detail) ? pmulab_fail_ioctl() : 0;
 }
 
-static int fail_missed(struct pmulab *p)
+static int fail_read(struct pmulab *p, unsigned int n)
 {
 	struct pmulab_detail detail;
-	int err = get_detail(p, &detail);
 
-	if (err)
-		return err;
-	return pmulab_fail(ENODATA, "%s was not counted throughout: %s",
-			   pmulab_event_name(p, detail.missed ? __builtin_ctz(detail.missed) : 0),
-			   pmulab_gap_text(detail.gaps ?: PMULAB_GAP_CORE_TYPE));
+	if (n > pmulab_nr_events(p))
+		return fail_past_set(p, n);
+	if (errno != ENODATA)
+		return pmulab_fail_ioctl();
+	return get_detail(p, &detail) ?:
+		       pmulab_fail(ENODATA, "%s was not counted throughout: %s",
+				   pmulab_event_name(p, __builtin_ctz(detail.missed ?: 1)),
+				   pmulab_gap_text(detail.gaps ?: PMULAB_GAP_CORE_TYPE));
 }
 
 int pmulab_read_kernel(struct pmulab *p, uint64_t *totals, unsigned int n)
 {
-	struct pmulab_handle_event *events = selected_events(p);
-	struct pmulab_totals read;
-	unsigned int i;
-
-	if (n > pmulab_nr_events(p))
-		return fail_past_set(p, n);
-
-	read.size = offsetof(struct pmulab_totals, total) + n * sizeof(*totals);
-	read.__reserved = 0;
-	if (ioctl(p->fd, PMULAB_READ, &read))
-		return errno == ENODATA ? fail_missed(p) : pmulab_fail_ioctl();
-
-	for (i = 0; i < n; i++) {
-		totals[i] = read.total[i];
-		if (pmulab_is_metric(events[i].counter))
-			totals[i] = never_falling(&events[i], totals[i]);
-	}
+	if (n > PMULAB_MAX_EVENTS || ioctl(p->fd, PMULAB_READ(n), totals))
+		return fail_read(p, n);
+	if (p->has_metrics)
+		keep_from_falling(p, totals, n);
 	return 0;
 }
 
@@ -133,10 +129,8 @@ int pmulab_read_any(struct pmulab *p, uint64_t *totals, unsigned int n)
 		}
 	} while (read_was_torn(page, sequence));
 
-	for (; metrics; metrics &= metrics - 1) {
-		i = __builtin_ctz(metrics);
-		totals[i] = never_falling(&selected_events(p)[i], totals[i]);
-	}
+	if (metrics)
+		keep_from_falling(p, totals, n);
 	return 0;
 }
 

@@ -201,7 +201,7 @@ TEST_F(context, takes_the_most_sets)
 TEST_F(context, refuses_unknown_commands_and_arguments)
 {
 	const unsigned long plain[] = { PMULAB_START, PMULAB_STOP, PMULAB_RESET, PMULAB_END };
-	const unsigned long pointing[] = { PMULAB_GET_CAPS, PMULAB_READ, PMULAB_READ_DETAIL };
+	const unsigned long pointing[] = { PMULAB_GET_CAPS, PMULAB_READ(1), PMULAB_READ_DETAIL };
 	char byte;
 
 	EXPECT_EQ(-EFAULT, device_call(self->fd, PMULAB_PROGRAM, NULL));
@@ -270,22 +270,17 @@ TEST_F(context, structures_cannot_shrink)
 	EXPECT_EQ(-EINVAL, device_call(self->fd, PMULAB_READ_DETAIL, &detail));
 }
 
-TEST_F(context, a_read_is_as_long_as_its_size)
+TEST_F(context, a_read_is_as_long_as_its_command_says)
 {
-	const uint32_t bad_sizes[] = { 0, 4, 12, 32, sizeof(struct pmulab_totals) + 8, ~7U };
-	struct pmulab_totals totals = { .size = 16, .total[1] = 7 };
+	uint64_t totals[PMULAB_MAX_EVENTS + 1] = { 0, 7 };
 
 	ASSERT_EQ(0, PROGRAM());
-	ASSERT_EQ(0, device_call(self->fd, PMULAB_READ, &totals));
-	EXPECT_NE(0, totals.total[0]);
-	EXPECT_EQ(7, totals.total[1]);
-
-	totals.__reserved = 1;
-	EXPECT_EQ(-EINVAL, device_call(self->fd, PMULAB_READ, &totals));
-	for (unsigned int i = 0; i < ARRAY_SIZE(bad_sizes); i++) {
-		totals = (struct pmulab_totals){ .size = bad_sizes[i] };
-		EXPECT_EQ(-EINVAL, device_call(self->fd, PMULAB_READ, &totals));
-	}
+	ASSERT_EQ(0, device_read(self->fd, totals, 1));
+	EXPECT_NE(0, totals[0]);
+	EXPECT_EQ(-EINVAL, device_read(self->fd, totals, 3));
+	EXPECT_EQ(-EINVAL, device_read(self->fd, totals, ARRAY_SIZE(totals)));
+	EXPECT_EQ(-ENOTTY, device_call(self->fd, PMULAB_READ(1) | 4 << _IOC_SIZESHIFT, totals));
+	EXPECT_EQ(7, totals[1]);
 }
 
 TEST_HARNESS_MAIN

@@ -15,7 +15,7 @@ TEST(commands)
 	EXPECT_EQ(0xb903, PMULAB_STOP);
 	EXPECT_EQ(0xb904, PMULAB_SELECT);
 	EXPECT_EQ(0xb905, PMULAB_RESET);
-	EXPECT_EQ(0xb906, PMULAB_READ);
+	EXPECT_EQ(0x8018b906, PMULAB_READ(3));
 	EXPECT_EQ(0xb907, PMULAB_READ_DETAIL);
 	EXPECT_EQ(0xb908, PMULAB_END);
 }
@@ -50,8 +50,6 @@ TEST(program)
 
 TEST(reads)
 {
-	EXPECT_EQ(264, sizeof(struct pmulab_totals));
-	EXPECT_AT(8, pmulab_totals, total);
 	EXPECT_EQ(1080, sizeof(struct pmulab_detail));
 	EXPECT_AT(24, pmulab_detail, time_ns);
 	EXPECT_AT(56, pmulab_detail, total);

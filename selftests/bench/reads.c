@@ -158,10 +158,7 @@ static struct cost kernel_ours(unsigned int n)
 
 static int read_device(void *fd)
 {
-	static struct pmulab_totals request;
-
-	request.size = offsetof(struct pmulab_totals, total) + nr_events * sizeof(*totals);
-	return ioctl(*(int *)fd, PMULAB_READ, &request);
+	return ioctl(*(int *)fd, PMULAB_READ(nr_events), totals);
 }
 
 static struct cost kernel_ioctl(unsigned int n)

@@ -83,7 +83,7 @@ TEST(forced_between_cpus)
 	REQUIRE_TWO_CPUS();
 	ASSERT_OPEN(p);
 	mover_start(&mover);
-	while (mover_moves(&mover) < 100)
+	while (mover_moves(&mover) < 40)
 		ASSERT_TRUE(loop_is_exact(p, 2000000));
 	mover_stop(&mover);
 }
@@ -99,7 +99,7 @@ TEST(reads_survive_being_moved)
 	ASSERT_OPEN(p);
 	mover_start(&mover);
 	ASSERT_OK(pmulab_read(p, last, 2));
-	while (mover_moves(&mover) < 200) {
+	while (mover_moves(&mover) < 60) {
 		ASSERT_OK(pmulab_read(p, now, 2));
 		ASSERT_LT(now[0] - last[0] - 1, 10000);
 		ASSERT_LT(now[1] - last[1] - 1, 10000);

@@ -48,6 +48,7 @@ TEST_F(wrap, in_a_thread_that_is_never_switched_out)
 	struct pmulab *p = pmulab_open_raw(self->events, 2, NULL);
 	struct pmulab *cpu = pmulab_open_raw(self->events, 1, &on_cpu);
 	uint64_t step = self->range / 64 * 31, totals[2];
+	struct pmulab_count count;
 
 	ASSERT_OPEN(p);
 	ASSERT_OPEN(cpu);
@@ -55,8 +56,8 @@ TEST_F(wrap, in_a_thread_that_is_never_switched_out)
 
 	/* After this one, each step passes half the range, where the tick shows itself. */
 	advance(step);
-	ASSERT_OK(pmulab_read_kernel(p, totals, 2));
-	ASSERT_OK(pmulab_read_kernel(cpu, totals, 1));
+	ASSERT_OK(pmulab_read_detail(p, &count, 1));
+	ASSERT_OK(pmulab_read_detail(cpu, &count, 1));
 
 	for (uint64_t expected = 2 * step;; expected += step) {
 		advance(step);
@@ -99,14 +100,17 @@ TEST_F(wrap, across_switches)
 	}
 }
 
-TEST_F(wrap, across_reads_through_the_kernel)
+TEST_F(wrap, across_detailed_reads)
 {
 	struct pmulab *p = pmulab_open_raw(self->events, 2, NULL);
 	uint64_t step = self->range / 3 + 12345, totals[2];
+	struct pmulab_count count;
 
 	ASSERT_OPEN(p);
 	for (uint64_t n = 1; n <= 40; n++) {
 		advance(step);
+		ASSERT_OK(pmulab_read_detail(p, &count, 1));
+		ASSERT_EQ(n * step, count.value);
 		ASSERT_OK(pmulab_read_kernel(p, totals, 2));
 		ASSERT_EQ(n * step, totals[0]);
 		ASSERT_GT(REAL_WORK, totals[1] - n * step);

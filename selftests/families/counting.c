@@ -222,7 +222,7 @@ TEST(totals_are_exact_past_the_width_while_pinned)
 
 	/* Half the range between two collections is more than any real event counts. */
 	model_mark(1000);
-	ASSERT_OK(pmulab_read_kernel(p, &total, 1));
+	ASSERT_OK(pmulab_read_detail(p, &(struct pmulab_count){}, 1));
 	model_mark(half - 1);
 	do {
 		ASSERT_OK(pmulab_read(p, &total, 1));

@@ -147,14 +147,7 @@ int device_start_loop(unsigned int scope, unsigned int target)
 
 int device_read(int fd, uint64_t *totals, unsigned int n)
 {
-	struct pmulab_totals answer = {
-		.size = offsetof(struct pmulab_totals, total) + n * sizeof(*totals),
-	};
-	int error = device_call(fd, PMULAB_READ, &answer);
-
-	if (!error)
-		memcpy(totals, answer.total, n * sizeof(*totals));
-	return error;
+	return device_call(fd, PMULAB_READ(n), totals);
 }
 
 int device_detail(int fd, unsigned int set, struct pmulab_detail *detail)
