@@ -12,6 +12,7 @@ declares = $(shell grep -qs '$(2)' $(srctree)/$(1) && echo -DCOMPAT_HAS_$(3))
 compat-flags := \
 	$(call declares,include/linux/hrtimer.h,void hrtimer_setup.struct,HRTIMER_SETUP) \
 	$(call declares,include/trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \
+	$(call declares,arch/x86/include/asm/cpuid/api.h,cpuid_count,CPUID_API) \
 	$(call declares,include/linux/mm.h,void vm_flags_mod,VM_FLAGS_MOD) \
 	$(call declares,include/linux/syscore_ops.h,void register_syscore.struct,SYSCORE) \
 	$(call declares,include/linux/workqueue.h,system_dfl_wq,SYSTEM_DFL_WQ) \

@@ -11,7 +11,7 @@
 #include <linux/syscore_ops.h>
 #include <linux/workqueue.h>
 #include <asm/msr.h>
-#if __has_include(<asm/cpuid/api.h>)
+#ifdef COMPAT_HAS_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 

@@ -183,8 +183,7 @@ void pmulab_unlink_ended(void)
 	LLIST_HEAD(to_free);
 
 	local_irq_disable();
-	for_each_own_link(link)
-	{
+	for_each_own_link(link) {
 		if (has_ended(link)) {
 			task_departs(link);
 			remove_link(link, &to_free);
@@ -206,8 +205,7 @@ unsigned int pmulab_task_companions(enum pmulab_scope scope, struct pmulab_conte
 	unsigned int n = 0;
 
 	local_irq_disable();
-	for_each_own_link(link)
-	{
+	for_each_own_link(link) {
 		struct pmulab_context *ctx = link->tally.ctx;
 		bool meets = scope == PMULAB_SCOPE_COMMAND ? ctx->scope == PMULAB_SCOPE_COMMAND :
 							     link->role == LINK_COUNTS;
@@ -256,7 +254,8 @@ void pmulab_task_forks(struct task_struct *child)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_own_link(link) inherit(link, child);
+	for_each_own_link(link)
+		inherit(link, child);
 	local_irq_restore(flags);
 }
 
@@ -266,8 +265,7 @@ void pmulab_task_execs(bool secret)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_own_link(link)
-	{
+	for_each_own_link(link) {
 		if (is_followed(link) && !secret) {
 			if (link->role == LINK_AWAITS_EXEC) {
 				link->role = LINK_COUNTS;
@@ -290,8 +288,7 @@ void pmulab_task_exits(void)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_own_link(link)
-	{
+	for_each_own_link(link) {
 		task_departs(link);
 		drop_link(link);
 	}
