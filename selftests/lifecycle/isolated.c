@@ -3,6 +3,7 @@
  * For a guest booted with CPU 1 isolated and tickless, where a SCHED_FIFO
  * thread spins without end, as a data plane does.
  */
+#include <err.h>
 #include <sched.h>
 
 #include "testing.h"
@@ -20,7 +21,6 @@ FIXTURE(spinner)
 	pthread_t thread;
 	struct pmulab *claim, *own;
 	bool counts, spinning, stop, wrong;
-	uint64_t interrupts;
 };
 
 static void *spin(void *argument)
@@ -41,8 +41,6 @@ static void *spin(void *argument)
 			self->wrong |= !loop_is_exact(self->own, LOOP_ITERATIONS);
 		else
 			loop_run(LOOP_ITERATIONS);
-		__atomic_store_n(&self->interrupts, model_total(MODEL_INTERRUPTS),
-				 __ATOMIC_RELAXED);
 		__atomic_store_n(&self->spinning, true, __ATOMIC_RELEASE);
 	}
 	return NULL;
@@ -68,7 +66,8 @@ FIXTURE_SETUP(spinner)
 FIXTURE_TEARDOWN(spinner)
 {
 	__atomic_store_n(&self->stop, true, __ATOMIC_RELAXED);
-	pthread_join(self->thread, NULL);
+	if (self->spinning)
+		pthread_join(self->thread, NULL);
 	EXPECT_FALSE(self->wrong);
 	pmulab_close(self->own);
 	pmulab_close(self->claim);
@@ -137,9 +136,35 @@ TEST_F(spinner, delays_no_first_claim_or_last_release)
 	EXPECT_GT(PROMPTLY_MS, fastest);
 }
 
+/* What a file holds from a heading on, valid until the next call */
+static const char *text_from(const char *path, const char *heading)
+{
+	static char *text;
+	static size_t size;
+	FILE *file = fopen(path, "re");
+
+	if (!file || getdelim(&text, &size, 0, file) < 0 || fclose(file) || !strstr(text, heading))
+		errx(1, "no %s in %s", heading, path);
+	return strstr(text, heading);
+}
+
+static bool isolated_cpu_ticks(void)
+{
+	return strstr(text_from("/proc/timer_list", "cpu: 1"), "[pmulab]");
+}
+
+static long calls_to_isolated_cpu(void)
+{
+	long calls;
+
+	if (sscanf(text_from("/proc/interrupts", "CAL:"), "CAL: %*d %ld", &calls) != 1)
+		errx(1, "no count of function-call interrupts");
+	return calls;
+}
+
 /*
- * Longer than the module's tick. The kernel has rare errands of its own, so one
- * silent window in a few is the proof: a tick of ours would spoil them all.
+ * Longer than the module's tick. The kernel has errands of its own, so one
+ * silent window in a few is the proof: an interrupt of ours would spoil them all.
  */
 #define WINDOW_MS 1200
 
@@ -147,27 +172,41 @@ TEST_F(spinner, is_not_interrupted_once_it_is_not_measured)
 {
 	struct pmulab_options isolated = { .scope = PMULAB_SCOPE_CPU, .target = ISOLATED_CPU };
 	struct pmulab_options housekeeping = { .scope = PMULAB_SCOPE_CPU };
-	struct pmulab *thread = loop_open(NULL), *cpu = loop_open(&housekeeping);
-	uint64_t interrupts = 1, total;
+	struct pmulab *thread = loop_open(NULL), *cpu = loop_open(&housekeeping), *measured;
+	struct peer peer;
+	long calls = 1;
+	uint64_t total;
 
 	ASSERT_OPEN(thread);
 	ASSERT_OPEN(cpu);
-	ASSERT_TRUE(start(self, false));
-	pmulab_close(loop_open(&isolated));
+	/* In a process of its own, as an unmapping here would have to flush the spinner's TLB. */
+	if (peer_fork(&peer)) {
+		ASSERT_TRUE(start(self, false));
+		peer_send(&peer, 0);
+		pause();
+	}
+	peer_receive(&peer);
 
-	for (int window = 0; window < 6 && interrupts; window++) {
-		uint64_t end = now_ms() + WINDOW_MS;
+	measured = loop_open(&isolated);
+	ASSERT_OPEN(measured);
+	EXPECT_TRUE(eventually(isolated_cpu_ticks()));
+	pmulab_close(measured);
+	EXPECT_TRUE(eventually(!isolated_cpu_ticks()));
 
-		interrupts = __atomic_load_n(&self->interrupts, __ATOMIC_RELAXED);
-		while (now_ms() < end) {
+	for (int window = 0; window < 8 && calls; window++) {
+		long before = calls_to_isolated_cpu();
+
+		for (uint64_t end = now_ms() + WINDOW_MS; now_ms() < end; usleep(10000)) {
 			ASSERT_OK(pmulab_stop(thread) ?: pmulab_start(thread));
 			ASSERT_OK(pmulab_read_kernel(thread, &total, 1));
 			ASSERT_OK(pmulab_read_kernel(cpu, &total, 1));
-			usleep(10000);
+			pmulab_close(loop_open(NULL));
 		}
-		interrupts = __atomic_load_n(&self->interrupts, __ATOMIC_RELAXED) - interrupts;
+		calls = calls_to_isolated_cpu() - before;
 	}
-	EXPECT_EQ(0, interrupts);
+	EXPECT_EQ(0, calls);
+	EXPECT_FALSE(isolated_cpu_ticks());
+	peer_kill(&peer);
 	pmulab_close(thread);
 	pmulab_close(cpu);
 }
