@@ -130,12 +130,15 @@ static void run_all(struct calibration *c)
 	thread->last = last;
 }
 
-/* In user mode a system call always costs the same; the kernel's side and PERF_METRICS vary. */
+/*
+ * In user mode a system call always costs the same; the kernel's side and
+ * PERF_METRICS vary. So does a 32-bit program's call, which its compiler writes.
+ */
 static bool is_constant(const struct region_thread *thread, unsigned int event)
 {
 	const struct region_setup *setup = &thread->session->setup;
 
-	return setup->repeatable[event] &&
+	return sizeof(long) == 8 && setup->repeatable[event] &&
 	       (thread->reader == READ_PAGE ||
 		(thread->reader == READ_KERNEL && !(setup->events[event].flags & PMULAB_KERNEL)));
 }

@@ -7,6 +7,7 @@
  * vector registers; code from other files runs inside keeping_vectors().
  */
 #include <cpuid.h>
+#include <sys/param.h>
 
 #include "measure/region-markers.h"
 
@@ -86,6 +87,14 @@ PMULAB_INLINE uint64_t less_or_zero(uint64_t a, const uint64_t *b)
 	return a;
 }
 
+PMULAB_INLINE struct tally *tally_for(struct slot *slot, uint64_t items)
+{
+	struct tally *tally = &slot->busy;
+
+	__asm__("test %1, %1\n\tcmovz %2, %0" : "+r"(tally) : "r"(items), "r"(&slot->empty) : "cc");
+	return tally;
+}
+
 /* In C the compiler would put the addition off, and run out of registers. */
 PMULAB_INLINE uint64_t read_event(const struct pmulab_page_event *event)
 {
@@ -98,25 +107,19 @@ PMULAB_INLINE uint64_t read_event(const struct pmulab_page_event *event)
 	return value;
 }
 #else
-/* In 32-bit code a marker is an ordinary call. */
+/* In 32-bit code a marker is an ordinary call, and its cost stays in the counts. */
 static void keeping_vectors(void (*work)(void *), void *argument)
 {
 	work(argument);
 }
 
-PMULAB_INLINE uint64_t smaller(uint64_t a, uint64_t b)
-{
-	return b + ((a - b) & (uint64_t)((int64_t)((a >> 1) - (b >> 1) - (~a & b & 1)) >> 63));
-}
+#define smaller MIN
+#define larger MAX
+#define less_or_zero(a, b) ((a)-MIN(a, *(b)))
 
-PMULAB_INLINE uint64_t larger(uint64_t a, uint64_t b)
+PMULAB_INLINE struct tally *tally_for(struct slot *slot, uint64_t items)
 {
-	return a ^ b ^ smaller(a, b);
-}
-
-PMULAB_INLINE uint64_t less_or_zero(uint64_t a, const uint64_t *b)
-{
-	return a - smaller(a, *b);
+	return items ? &slot->busy : &slot->empty;
 }
 
 PMULAB_INLINE uint64_t read_event(const struct pmulab_page_event *event)
@@ -252,18 +255,6 @@ PMULAB_INLINE void add_to_distribution(struct distribution *distribution, uint64
 	distribution->min = smaller(distribution->min, count);
 	distribution->max = larger(distribution->max, count);
 	distribution->bucket[bucket_of(count)]++;
-}
-
-PMULAB_INLINE struct tally *tally_for(struct slot *slot, uint64_t items)
-{
-	struct tally *tally = &slot->busy;
-
-	__asm__("test %1, %1\n\tcmovz %2, %0"
-		: "+r"(tally)
-		: "r"((unsigned long)items | (sizeof(long) < 8 ? (unsigned long)(items >> 32) : 0)),
-		  "r"(&slot->empty)
-		: "cc");
-	return tally;
 }
 
 PMULAB_INLINE void move(uint64_t *to, uint64_t *from)

@@ -7,6 +7,10 @@
 . selftests/lib/tap.sh
 
 benchmarks=$PMULAB_BUILD/selftests/regions/programs/benchmarks
+if [ ! -x "$benchmarks" ]; then
+	skip benchmark 'needs libbenchmark-dev'
+	finish
+fi
 "$benchmarks" --benchmark_format=json >"$scratch/results" 2>"$scratch/errors"
 
 # holds BENCHMARK CONDITION: in awk, with the benchmark's values in v

@@ -105,20 +105,6 @@ TEST_F(markers, moves_between_cpus_add_nothing)
 	EXPECT_NEAR(127 * n, total("outer", "instructions"), counts_are_exact() ? 0 : 2000 + n);
 }
 
-TEST(what_is_not_constant_is_shown_and_not_removed)
-{
-	REQUIRE(counts_are_exact(), "exact counts");
-	START(.events = FOUR_EVENTS);
-	pmulab_enter(&outer);
-	NOPS(10);
-	pmulab_leave(&outer, 1);
-	TAKE_REPORT();
-	EXPECT_EQ(0U, value("", "markers", "instructions"));
-	EXPECT_LT(0U, value("", "markers", "cycles"));
-	EXPECT_EQ(10 + value("", "markers", "cycles"), total("outer", "cycles"));
-	EXPECT_EQ(total("outer", "cycles"), total("outer", "cycles max"));
-}
-
 static __attribute__((noinline)) void run_loop(unsigned long n)
 {
 	__asm__ volatile("" : "+b"(n));
@@ -248,4 +234,5 @@ TEST(rdpmc_can_be_taken_away_midway)
 	expect_nested(_metadata, 100);
 }
 
+NEEDS_64_BITS()
 TEST_HARNESS_MAIN

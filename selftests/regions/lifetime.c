@@ -203,4 +203,5 @@ TEST(without_rdpmc_bundles_report_per_thread)
 	expect_per_thread(_metadata, "system call");
 }
 
+NEEDS_64_BITS()
 TEST_HARNESS_MAIN

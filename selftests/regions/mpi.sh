@@ -6,6 +6,11 @@
 # shellcheck source=selftests/lib/tap.sh
 . selftests/lib/tap.sh
 
+if ! command -v ompi_info >/dev/null; then
+	skip mpi 'needs Open MPI'
+	finish
+fi
+
 launch()
 {
 	mpirun --allow-run-as-root --oversubscribe --host localhost:4 --mca plm isolated \

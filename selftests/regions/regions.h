@@ -13,6 +13,14 @@
 
 #define START(...) ASSERT_OK(pmulab_regions_start(&(struct pmulab_region_options){ __VA_ARGS__ }))
 
+/* For a program whose tests all expect the markers' cost to be removed */
+#define NEEDS_64_BITS()                                             \
+	static __attribute__((constructor)) void skip_32_bits(void) \
+	{                                                           \
+		if (sizeof(long) < 8)                               \
+			ksft_exit_skip("needs 64-bit markers\n");   \
+	}
+
 static struct pmulab_report *report;
 
 #define TAKE_REPORT() ASSERT_OPEN(take_report())

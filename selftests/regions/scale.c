@@ -185,4 +185,5 @@ TEST_F_TIMEOUT(scale, reports_and_merges_grow_linearly, SECONDS)
 	EXPECT_LT(many, 11 * few);
 }
 
+NEEDS_64_BITS()
 TEST_HARNESS_MAIN
