@@ -6,6 +6,7 @@
 
 #include "claim.h"
 #include "errand.h"
+#include "foreign.h"
 #include "grant.h"
 #include "tally.h"
 #include "watchdog.h"
@@ -146,18 +147,41 @@ static int take_this_cpu(void)
 		atomic64_or(unit->foreign, &foreign_counters);
 
 	local_irq_disable();
+	pmulab_foreign_set_quiet(station->cpu, !unit->family->shares_with_perf);
 	pmulab_station_up(station);
 	local_irq_enable();
 	return err;
 }
 
+/*
+ * Where perf has not been since the last claim, it has no wipe pending, and
+ * the CPU need not be disturbed: its unit is taken anew at the first load.
+ */
+static bool retake_from_afar(int cpu)
+{
+	struct pmulab_station *station = per_cpu_ptr(&pmulab_cpu_station, cpu);
+
+	if (!pmulab_foreign_quiet(cpu) || station->unit.foreign)
+		return false;
+	station->up = true;
+	return true;
+}
+
 static int take_all_cpus(void)
 {
-	int err;
+	static struct cpumask to_visit; /* under the claim's mutex */
+	int cpu, err;
 
 	atomic64_set(&foreign_counters, 0);
+	cpumask_clear(&to_visit);
+	for_each_online_cpu(cpu)
+		if (!retake_from_afar(cpu))
+			__cpumask_set_cpu(cpu, &to_visit);
+	if (cpumask_empty(&to_visit))
+		return 0;
+
 	pmulab_wipe_begin();
-	err = pmulab_run_on_each_cpu(take_this_cpu);
+	err = pmulab_run_on_cpus(&to_visit, take_this_cpu);
 	pmulab_wipe_end();
 	return err;
 }
@@ -273,6 +297,7 @@ void pmulab_claim_cpu_offline(u32 gap)
 	pmulab_station_down(station, gap);
 	local_irq_enable();
 	pmulab_station_silence(station);
+	pmulab_foreign_set_quiet(station->cpu, false);
 	let_perf_on(raw_cpu_ptr(&cpu_claims));
 }
 

@@ -50,15 +50,15 @@ static struct smp_hotplug_thread runner_threads = {
 	.thread_comm = "pmulab/%u",
 };
 
-int pmulab_run_on_each_cpu(int (*function)(void))
+int pmulab_run_on_cpus(const struct cpumask *cpus, int (*function)(void))
 {
 	int cpu, err = 0;
 
-	for_each_online_cpu(cpu) {
+	for_each_cpu(cpu, cpus) {
 		xchg(&per_cpu(errands, cpu).function, function);
 		wake_up_process(per_cpu(runners, cpu));
 	}
-	for_each_online_cpu(cpu) {
+	for_each_cpu(cpu, cpus) {
 		wait_for_completion(&per_cpu(errands, cpu).done);
 		err = err ?: per_cpu(errands, cpu).err;
 	}

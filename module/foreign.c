@@ -10,6 +10,8 @@
 #include "foreign.h"
 #include "tally.h"
 
+static bool listening;
+static DEFINE_PER_CPU(bool, quiet);
 static DEFINE_PER_CPU(atomic64_t, overwritten);
 static DEFINE_PER_CPU(struct irq_work, audit_work);
 
@@ -24,14 +26,36 @@ void pmulab_foreign_write(u32 msr)
 {
 	u64 counter;
 
-	if (list_empty(&raw_cpu_ptr(&pmulab_cpu_station)->tallies) ||
-	    !pmu_decode_msr(msr, &counter))
+	if (!pmu_decode_msr(msr, &counter))
 		return;
 
 	preempt_disable();
-	atomic64_or(counter, this_cpu_ptr(&overwritten));
-	irq_work_queue(this_cpu_ptr(&audit_work));
+	this_cpu_write(quiet, false);
+	if (!list_empty(&this_cpu_ptr(&pmulab_cpu_station)->tallies)) {
+		atomic64_or(counter, this_cpu_ptr(&overwritten));
+		irq_work_queue(this_cpu_ptr(&audit_work));
+	}
 	preempt_enable();
+}
+
+void pmulab_foreign_listen(bool on)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		pmulab_foreign_set_quiet(cpu, false);
+	smp_store_release(&listening, on); /* pairs with pmulab_foreign_quiet() */
+}
+
+void pmulab_foreign_set_quiet(int cpu, bool is_quiet)
+{
+	WRITE_ONCE(per_cpu(quiet, cpu), is_quiet);
+}
+
+bool pmulab_foreign_quiet(int cpu)
+{
+	/* Pairs with pmulab_foreign_listen(). */
+	return smp_load_acquire(&listening) && READ_ONCE(per_cpu(quiet, cpu));
 }
 
 void __init pmulab_foreign_init(void)

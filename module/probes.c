@@ -89,12 +89,13 @@ static int sleep_changes(struct notifier_block *block, unsigned long action, voi
 	case PM_SUSPEND_PREPARE:
 	case PM_HIBERNATION_PREPARE:
 	case PM_RESTORE_PREPARE:
+		pmulab_foreign_listen(false);
 		unhook(&probes[PROBE_MSR]);
 		break;
 	case PM_POST_SUSPEND:
 	case PM_POST_HIBERNATION:
 	case PM_POST_RESTORE:
-		hook(&probes[PROBE_MSR]);
+		pmulab_foreign_listen(!hook(&probes[PROBE_MSR]));
 		break;
 	}
 	return NOTIFY_DONE;
@@ -119,6 +120,7 @@ int __init pmulab_probes_init(void)
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
 	for (i = 0; i < NR_PROBES && !err; i++)
 		err = hook(&probes[i]);
+	pmulab_foreign_listen(!err);
 	unlock_system_sleep(flags);
 
 	if (err)

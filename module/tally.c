@@ -125,6 +125,9 @@ static void load(struct pmulab_tally *tally)
 	/* A task only passes through a CPU that is going down; it runs nothing there. */
 	if (unlikely(!station->up))
 		return;
+	/* Firmware may have come since the unit was last looked at. */
+	if (unlikely(!station->unit.touched) && !station->unit.foreign)
+		pmu_take(&station->unit);
 	if (unlikely(image->uses & station->unit.foreign || station->unit.foreign == U64_MAX)) {
 		if (ctx->running)
 			set->gaps |= PMULAB_GAP_FOREIGN;

@@ -38,6 +38,10 @@ bool pmu_decode_msr(u32 msr, u64 *counter)
 {
 	const struct msr_range *range;
 
+	/* Every write on the machine comes here, most for the timer, the APIC and segment bases. */
+	if (msr >= MSR_EFER ? msr <= MSR_TSC_AUX : msr >= MSR_IA32_TSC_DEADLINE && msr < 0x1900)
+		return false;
+
 	for (range = ranges; range < ranges + ARRAY_SIZE(ranges); range++) {
 		u32 offset = msr - range->first;
 
