@@ -36,12 +36,17 @@ static const struct choice usual[] = {
 	{},
 };
 
+/* On a hybrid, the metrics must be named for the P-cores. */
 static const struct choice topdown[] = {
-	{ "slots", "" },
-	{ "topdown-retiring", "" },
-	{ "topdown-bad-spec", "" },
-	{ "topdown-fe-bound", "" },
-	{ "topdown-be-bound", "" },
+	{ "slots" },
+	{ "topdown-retiring" },
+	{ "topdown-bad-spec" },
+	{ "topdown-fe-bound" },
+	{ "topdown-be-bound" },
+	{ "cpu_core/topdown-retiring/" },
+	{ "cpu_core/topdown-bad-spec/" },
+	{ "cpu_core/topdown-fe-bound/" },
+	{ "cpu_core/topdown-be-bound/" },
 	{},
 };
 
@@ -83,7 +88,7 @@ static struct events *choose(const struct choice *choice, unsigned int n)
 			continue;
 		events->attr[events->n] = perf_attr(next, !events->n);
 		append(events->names, choice->name);
-		append(events->papi_names, choice->papi_name);
+		append(events->papi_names, choice->papi_name ?: "");
 		events->n++;
 	}
 	if (events->n < n)

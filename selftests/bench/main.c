@@ -15,6 +15,7 @@
 #include "peer.h"
 #include "row.h"
 #include "settings.h"
+#include "vm/model.h"
 
 #define MAX_ROWS 200
 #define SKIPPED 4
@@ -54,6 +55,17 @@ void set_module_loaded(bool loaded)
 	}
 }
 
+/* It takes a counter from perf and lengthens its switches, so most rows do without. */
+static void set_watchdog(bool on)
+{
+	long now = setting_get(SETTING_WATCHDOG);
+
+	if (on && now != 1 && (!model_present() || setting_set(SETTING_WATCHDOG, 1)))
+		skip("the watchdog is off");
+	if (!on && now == 1 && setting_set(SETTING_WATCHDOG, 0))
+		errx(1, "cannot turn the NMI watchdog off: run this as root");
+}
+
 static struct outcome run_side(const struct row *row, side *measure, unsigned int n)
 {
 	pid_t pid;
@@ -68,10 +80,7 @@ static struct outcome run_side(const struct row *row, side *measure, unsigned in
 		signal(SIGINT, SIG_DFL);
 		if (row->flags & EMULATED && metering_cycles())
 			skip("needs the emulator");
-		/* It would take a counter from perf, and lengthen perf's switches. */
-		if (!(row->flags & WATCHDOG) && setting_get(SETTING_WATCHDOG) > 0 &&
-		    setting_set(SETTING_WATCHDOG, 0))
-			errx(1, "cannot turn the NMI watchdog off: run this as root");
+		set_watchdog(row->flags & WATCHDOG);
 		pin(0);
 		shared->cost = measure(n);
 		shared->measured = true;

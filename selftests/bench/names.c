@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From names to encodings, and from a program's start to its first count. */
 #include <err.h>
+#include <papi.h>
 #include <perfmon/pfmlib.h>
 #include <stdlib.h>
 
@@ -23,8 +24,10 @@ static int encode_pfm(const char *name)
 	return pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_NONE, &request);
 }
 
+/* The architectural events are a core PMU too, but a smaller one. */
 static pfm_pmu_info_t core_pmu(void)
 {
+	pfm_pmu_info_t largest = {};
 	pfm_pmu_t each;
 
 	hide_tracepoints();
@@ -34,11 +37,13 @@ static pfm_pmu_info_t core_pmu(void)
 	{
 		pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
 
-		if (!pfm_get_pmu_info(each, &pmu) && pmu.is_dfl && pmu.is_present &&
-		    pmu.type == PFM_PMU_TYPE_CORE)
-			return pmu;
+		if (!pfm_get_pmu_info(each, &pmu) && pmu.is_present &&
+		    pmu.type == PFM_PMU_TYPE_CORE && pmu.nevents > largest.nevents)
+			largest = pmu;
 	}
-	skip("libpfm4 does not know this CPU");
+	if (!largest.nevents)
+		skip("libpfm4 does not know this CPU");
+	return largest;
 }
 
 /* Each of libpfm4's events with its first unit mask. libpfm4 is told which PMU to search. */
@@ -118,7 +123,9 @@ static struct cost start_papi(unsigned int n)
 {
 	const char *program = program_path("first-count-papi");
 
-	hide_tracepoints();
+	/* This skips the side where PAPI lacks the CPU. */
+	open_papi(usual_events(n));
+	PAPI_shutdown();
 	return cost_read(START_RUNS, ARGV(program, usual_events(n)->papi_names));
 }
 

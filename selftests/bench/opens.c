@@ -6,7 +6,6 @@
 #include "events.h"
 #include "footprint.h"
 #include "row.h"
-#include "settings.h"
 
 #define RUNS 40
 
@@ -43,13 +42,6 @@ static struct cost first_ours(unsigned int n)
 static struct cost first_perf(unsigned int n)
 {
 	return cheapest(RUNS, cycle_group, usual_events(n));
-}
-
-static struct cost watchdog_ours(unsigned int n)
-{
-	if (setting_get(SETTING_WATCHDOG) <= 0)
-		skip("the watchdog is off");
-	return first_ours(n);
 }
 
 /* Other threads already count, so the PMU is claimed and the process has rdpmc. */
@@ -99,7 +91,7 @@ const struct row open_rows[] = {
 	{ "open/1", first_ours, 1, "perf", first_perf },
 	{ "open/4", first_ours, 4, "perf", first_perf, .times_cheaper = 3 },
 	{ "open/12", first_ours, 12, "perf", first_perf, .times_cheaper = 3 },
-	{ "open/watchdog", watchdog_ours, 4, "perf", first_perf, .flags = WATCHDOG },
+	{ "open/watchdog", first_ours, 4, "perf", first_perf, .flags = WATCHDOG },
 	{ "open/second-thread", later_ours, 1, "perf", later_perf, .times_cheaper = 3 },
 	{ "open/1000-threads", later_ours, 1000, "perf", later_perf, .times_cheaper = 3 },
 	{ "memory/context", weigh_ours, 1000, "perf", weigh_perf, .flags = MEMORY | EMULATED,

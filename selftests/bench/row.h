@@ -16,7 +16,7 @@ typedef struct cost side(unsigned int n);
 #define COMPILED 0x1 /* it depends on the caller's compiler, and on how that links */
 #define EMULATED 0x2 /* only the emulator can resolve it */
 #define MEMORY 0x4 /* compare bytes */
-#define WATCHDOG 0x8 /* leave the NMI watchdog as it is; other rows turn it off */
+#define WATCHDOG 0x8 /* with the NMI watchdog on; keep it short, as --icount cannot take its NMI */
 #define OWN_PEER 0x10 /* the peer is pmulab too; a second line compares bytes */
 
 struct row {
