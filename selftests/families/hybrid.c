@@ -1,28 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Threads that move between P-cores and E-cores. */
-#include "family.h"
+#include <asm/processor-flags.h>
+#include <signal.h>
+
+#include "tour.h"
 
 SLOW_TESTS()
 
-#define P PMULAB_CORE_MAIN
-#define E PMULAB_CORE_ATOM
-#define MOVES 100000
-
-#define REQUIRE_HYBRID() REQUIRE(is_hybrid(), "a hybrid CPU")
-
-struct tour {
-	struct pmulab *handle;
-	int cpu[2];
-};
-
-static struct tour begin_tour(unsigned int type, const char *events)
-{
-	struct tour tour = { .cpu = { [P] = cpu_of_type(P), [E] = cpu_of_type(E) } };
-
-	move_to(tour.cpu[type]);
-	tour.handle = pmulab_open(events);
-	return tour;
-}
+#define TWICE(events) events "," events
 
 struct rounds {
 	const struct tour *tour;
@@ -163,54 +148,71 @@ TEST(events_take_the_counters_that_rdpmc_can_read_first)
 	pmulab_close(p);
 }
 
-struct shover {
-	struct tour tour;
-	pid_t victim;
-	int moves;
-};
+static volatile sig_atomic_t steps_to_go, destination;
 
-/* From outside, so that a move can come between any two instructions of a read. */
-static void *shove(void *argument)
+static void step_or_move(int signal, siginfo_t *info, void *context)
 {
-	struct shover *shover = argument;
-	cpu_set_t one;
+	greg_t *flags = &((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
 
-	unpin();
-	for (int move = 1; move <= MOVES; move++) {
-		CPU_ZERO(&one);
-		CPU_SET(shover->tour.cpu[move % 2], &one);
-		if (sched_setaffinity(shover->victim, sizeof(one), &one))
-			err(1, "sched_setaffinity");
-		__atomic_store_n(&shover->moves, move, __ATOMIC_RELAXED);
-	}
-	return NULL;
+	*flags |= X86_EFLAGS_TF;
+	if (steps_to_go--)
+		return;
+	*flags &= ~X86_EFLAGS_TF;
+	move_to(destination);
 }
 
-SLOW_TEST(moves_raise_no_signal_and_lose_no_instruction)
+/* Read on a P-core, and be moved after so many instructions. False if the read was shorter. */
+static bool read_and_move(const struct tour *tour, int steps, uint64_t *totals, unsigned int n,
+			  int *error)
 {
-	struct shover shover = { .victim = gettid() };
-	uint64_t totals[4];
-	pthread_t thread;
-	struct pmulab *p;
+	bool moved;
+
+	steps_to_go = steps;
+	destination = tour->cpu[E];
+	__asm__ volatile("int3" : : : "memory");
+	*error = n == 1 ? pmulab_read(tour->handle, totals, 1) :
+			  pmulab_read(tour->handle, totals, n);
+	moved = steps_to_go < 0;
+	while (steps_to_go >= 0)
+		;
+	move_to(tour->cpu[P]);
+	return moved;
+}
+
+/* On an E-core, rdpmc of slots, of the metrics or of the last general counters would fault. */
+SLOW_TEST(a_read_survives_a_move_at_each_of_its_instructions)
+{
+	struct sigaction action = { .sa_sigaction = step_or_move, .sa_flags = SA_SIGINFO };
+	const char *const lists[] = {
+		"instructions",
+		"instructions,slots,cpu_core/topdown-retiring/",
+		"instructions," TWICE(TWICE(TWICE("cpu_core/branches/"))),
+	};
 
 	REQUIRE_HYBRID();
-	shover.tour = begin_tour(P, "instructions,branches,slots,cpu_core/topdown-retiring/");
-	p = shover.tour.handle;
-	ASSERT_OPEN(p);
-	ASSERT_EQ(0, pthread_create(&thread, NULL, shove, &shover));
-	while (__atomic_load_n(&shover.moves, __ATOMIC_RELAXED) < MOVES) {
-		int error;
+	ASSERT_EQ(0, sigaction(SIGTRAP, &action, NULL));
+	for (unsigned int i = 0; i < ARRAY_SIZE(lists); i++) {
+		struct tour tour = begin_tour(P, lists[i]);
+		uint64_t totals[PMULAB_MAX_EVENTS], later;
+		int steps = 0, error;
+		bool moved;
 
-		/* Forget the gap, so that the next read tries for the metrics again. */
-		ASSERT_OK(pmulab_reset(p));
-		error = pmulab_read(p, totals, 4);
-		ASSERT_TRUE(!error || error == -ENODATA);
-		ASSERT_OK(loop_measure_with(read_counted, p, 20000, totals, 2));
-		ASSERT_TRUE(count_matches(40000, totals[0]) && count_matches(20000, totals[1]));
-		ASSERT_OK(pmulab_read(p, totals, 2));
+		ASSERT_OPEN(tour.handle);
+		do {
+			/* Forget the gap, which sends every read through the kernel. */
+			ASSERT_OK(pmulab_reset(tour.handle));
+			loop_run(FAMILY_ITERATIONS);
+			moved = read_and_move(&tour, steps++, totals, pmulab_nr_events(tour.handle),
+					      &error);
+			if (i && error == -ENODATA)
+				continue;
+			ASSERT_OK(error ?: pmulab_read(tour.handle, &later, 1));
+			ASSERT_LT(2 * FAMILY_ITERATIONS, totals[0]);
+			ASSERT_LT(totals[0], later);
+		} while (moved);
+		EXPECT_LT(10, steps);
+		pmulab_close(tour.handle);
 	}
-	pthread_join(thread, NULL);
-	pmulab_close(p);
 }
 
 TEST_HARNESS_MAIN
