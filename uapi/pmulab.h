@@ -91,13 +91,16 @@ enum pmulab_scope {
  * @general_width: bits in a general counter
  * @fixed_width: bits in a fixed counter
  * @__reserved: zero
+ * @indirect: its general counters that another core type lacks, even one that
+ *	has never been online. Reading them takes the ioctl.
  */
 struct pmulab_core_caps {
 	__aligned_u64 counters;
 	__aligned_u64 config_mask;
 	__u8 general_width;
 	__u8 fixed_width;
-	__u8 __reserved[6];
+	__u8 __reserved[2];
+	__u32 indirect;
 };
 
 /**

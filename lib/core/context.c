@@ -24,6 +24,7 @@ struct request {
 	const struct pmulab_encoding *encodings;
 	struct pmulab_event *events;
 	struct pmulab_program program;
+	uint32_t indirect;
 };
 
 static uint64_t thread_cookie(void)
@@ -54,9 +55,10 @@ static int divide_into_sets(struct pmulab *p, unsigned int n, const struct pmula
 		if (!sizes || !sizes[set])
 			return pmulab_fail(EINVAL, "no events to count; name at least one");
 		if (sizes[set] > PMULAB_MAX_EVENTS)
-			return pmulab_fail(ENOSPC,
-					   "%u events are too many for the counters; count fewer, or use passes",
-					   sizes[set]);
+			return pmulab_fail(
+				ENOSPC,
+				"%u events are too many for the counters; count fewer, or use passes",
+				sizes[set]);
 		p->set_start[set + 1] = p->set_start[set] + sizes[set];
 	}
 	if (p->set_start[set] != n)
@@ -187,6 +189,18 @@ static int place_sets(struct pmulab *p, struct request *request, const struct pm
 	return err;
 }
 
+/* Counters that rdpmc cannot read are the last resort. */
+static int place_for_rdpmc(struct pmulab *p, struct request *request,
+			   const struct pmulab_pool *pool)
+{
+	struct pmulab_pool direct = *pool;
+
+	direct.busy |= request->indirect;
+	if (request->indirect && !place_sets(p, request, &direct))
+		return 0;
+	return place_sets(p, request, pool);
+}
+
 /*
  * Some obstacles show only when the module is asked: firmware's counters, a
  * context that has just been opened, an SMT sibling's. Each refusal names more
@@ -195,7 +209,7 @@ static int place_sets(struct pmulab *p, struct request *request, const struct pm
 static int program_context(struct pmulab *p, struct request *request, struct pmulab_pool *pool)
 {
 	const struct pmulab_refusal *why = &request->program.refusal;
-	int err = place_sets(p, request, pool);
+	int err = place_for_rdpmc(p, request, pool);
 
 	/* Without the others' counters they may fit: then the module names the holder. */
 	if (err && pool->busy) {
@@ -214,7 +228,7 @@ static int program_context(struct pmulab *p, struct request *request, struct pmu
 
 		if (why->busy & ~pool->busy) {
 			pool->busy |= why->busy;
-			if (!place_sets(p, request, pool))
+			if (!place_for_rdpmc(p, request, pool))
 				continue;
 		}
 		if (why->event < request->program.nr_events)
@@ -246,6 +260,7 @@ static int start_context(struct pmulab *p, const struct pmulab_encoding *events,
 	err = pmulab_query_device(p->fd, options, &caps, &pool);
 	if (err)
 		return err;
+	request.indirect = caps.core[PMULAB_CORE_MAIN].indirect;
 
 	p->page = mmap(NULL, sizeof(*p->page), PROT_READ, MAP_SHARED, p->fd, 0);
 	if (p->page == MAP_FAILED)

@@ -57,6 +57,7 @@ int pmu_identify(struct pmu_unit *unit, struct pmu_family *family)
 	unit->family = family;
 	unit->type = family->describe(&core);
 	core.caps.counters &= SUPPORTED_COUNTERS;
+	core.caps.indirect = core.caps.counters & ~core.everywhere & PMULAB_GENERAL_MASK;
 	if (!registers_exist(family, core.caps.counters)) {
 		unit->missing = U64_MAX;
 		return -ENODEV;
