@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Virtual machines that name a CPU with a PMU, and provide none. */
+/* A virtual machine that names a P6, whose PMU has no CPUID bit, and provides none. */
 #include "family.h"
 
 TEST(the_module_does_not_load)

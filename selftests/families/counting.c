@@ -202,10 +202,7 @@ SLOW_TEST(a_loop_is_exact_past_32_bits_while_migrating)
 	pmulab_close(p);
 }
 
-/*
- * Only the module's tick can keep the counter from wrapping here: a switch would
- * do so too, so run above everything that could cause one.
- */
+/* The module's tick keeps the counter from wrapping. So would a switch: make those rare. */
 TEST(totals_are_exact_past_the_width_while_pinned)
 {
 	uint64_t half = 1ULL << (device_caps().core[0].general_width - 1), total, mask;
@@ -222,7 +219,7 @@ TEST(totals_are_exact_past_the_width_while_pinned)
 
 	/* Half the range between two collections is more than any real event counts. */
 	model_mark(1000);
-	ASSERT_OK(pmulab_read_detail(p, &(struct pmulab_count){}, 1));
+	ASSERT_OK(read_counted(p, &total, 1));
 	model_mark(half - 1);
 	do {
 		ASSERT_OK(pmulab_read(p, &total, 1));
@@ -233,7 +230,7 @@ TEST(totals_are_exact_past_the_width_while_pinned)
 	model_mark(half - 1);
 	ASSERT_OK(pmulab_read(p, &total, 1));
 	EXPECT_EQ(2 * half + 998, total);
-	ASSERT_OK(pmulab_read_kernel(p, &total, 1));
+	ASSERT_OK(read_counted(p, &total, 1));
 	EXPECT_EQ(2 * half + 998, total);
 	pmulab_close(p);
 }
