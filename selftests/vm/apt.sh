@@ -10,7 +10,7 @@ NEWEST_SUITE=trixie
 # need PACKAGE...: install those that are missing.
 need()
 {
-	local package missing=() root=()
+	local package missing=() apt_get=()
 
 	command -v dpkg-query >/dev/null ||
 		die "the guests need Debian 12; HOST=1 runs on this machine instead"
@@ -25,11 +25,11 @@ need()
 	[ ${#missing[@]} != 0 ] || return 0
 
 	echo "Installing ${missing[*]}" >&2
-	[ "$EUID" = 0 ] || root=(sudo)
-	root+=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
+	[ "$EUID" = 0 ] || apt_get=(sudo)
+	apt_get+=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
 	# An unrelated source that is out of reach must not stop the installation.
-	"${root[@]}" update >&2 || true
-	"${root[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >&2
+	"${apt_get[@]}" update >&2 || true
+	"${apt_get[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
 # mirror LABEL: where the system gets the archive with this label.
