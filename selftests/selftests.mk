@@ -3,7 +3,7 @@
 # Each selftests/AREA/*.c is a test, and each selftests/AREA/programs/*.c a
 # program that tests start. An area's own .mk file can add flags and rules.
 
-TEST_AREAS	:= $(filter-out $(addprefix selftests/,vm lib bench install), \
+TEST_AREAS	:= $(filter-out $(addprefix selftests/,vm lib bench), \
 			$(patsubst %/,%,$(wildcard selftests/*/)))
 TEST_PROGRAMS	:= $(patsubst %.c,$(O)/%,$(wildcard $(TEST_AREAS:=/*.c) \
 			$(TEST_AREAS:=/programs/*.c)))
