@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := pmulab.o
-pmulab-y := $(addprefix module/, main.o device.o program.o control.o context.o \
-	set.o tally.o task.o resident.o hotplug.o registry.o quota.o claim.o watchdog.o grant.o \
-	probes.o errand.o owner.o foreign.o)
+pmulab-y := $(addprefix module/, main.o device.o quota.o program.o control.o context.o set.o \
+	registry.o owner.o task.o resident.o visit.o tally.o foreign.o probes.o hotplug.o \
+	claim.o errand.o watchdog.o grant.o)
 pmulab-y += $(addprefix module/pmu/, pmu.o image.o unit.o intel.o intel_models.o \
 	nehalem_uncore.o p6.o amd.o addresses.o)
 

@@ -3,7 +3,7 @@
 #include <linux/nospec.h>
 
 #include "control.h"
-#include "tally.h"
+#include "visit.h"
 
 /* Take the lock, and say whether the context is fit to be read or, if @live, changed. */
 static __always_inline int lock_context(struct pmulab_context *ctx, bool live)
@@ -16,7 +16,7 @@ static __always_inline int lock_context(struct pmulab_context *ctx, bool live)
 }
 
 /* A CPU that is down cannot be visited, so its gap is noted here. */
-static __always_inline void apply(struct pmulab_context *ctx, enum visit visit)
+static __always_inline void apply(struct pmulab_context *ctx, visit_fn *visit)
 {
 	if (unlikely(ctx->outage) && ctx->running)
 		ctx->set->gaps |= ctx->outage;
@@ -29,7 +29,7 @@ int pmulab_set_running(struct pmulab_context *ctx, bool running)
 
 	if (!err) {
 		ctx->running = running;
-		apply(ctx, VISIT_FOLLOW);
+		apply(ctx, pmulab_tally_follow);
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	return err;
@@ -43,7 +43,7 @@ int pmulab_select(struct pmulab_context *ctx, unsigned long set)
 		err = -EINVAL;
 	if (!err) {
 		ctx->set = ctx->sets.set[array_index_nospec(set, ctx->sets.nr)];
-		apply(ctx, VISIT_FOLLOW);
+		apply(ctx, pmulab_tally_follow);
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	return err;
@@ -55,10 +55,10 @@ int pmulab_reset(struct pmulab_context *ctx)
 	unsigned int i;
 
 	if (!err) {
-		pmulab_visit(ctx, VISIT_COLLECT);
+		pmulab_visit(ctx, pmulab_tally_collect);
 		for (i = 0; i < ctx->sets.nr; i++)
 			memset(&ctx->sets.set[i]->counts, 0, sizeof(ctx->sets.set[i]->counts));
-		apply(ctx, VISIT_RELOAD);
+		apply(ctx, pmulab_tally_reload);
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	return err;
@@ -82,10 +82,10 @@ static __always_inline bool read_in_place(const struct pmulab_context *ctx, u64 
 					  unsigned int n)
 {
 	const struct pmulab_page_event *event = ctx->page->event, *end = event + n;
-	const struct pmulab_tally *tally = ctx->loaded;
+	const struct pmulab_tally *tally = pmulab_loaded_here(ctx);
 
-	if (!tally || tally->station->cpu != smp_processor_id() || tally->set != ctx->set ||
-	    tally->image->metrics || (BIT_ULL(n) - 1) & ~(u64)pmulab_plain_events(tally) ||
+	if (!tally || tally->set != ctx->set || tally->image->metrics ||
+	    (BIT_ULL(n) - 1) & ~(u64)pmulab_plain_events(tally) ||
 	    !pmu_intact(tally->image, tally->running))
 		return false;
 
@@ -99,7 +99,7 @@ int pmulab_read(struct pmulab_context *ctx, u64 *totals, unsigned int n)
 	int err = lock_context(ctx, false);
 
 	if (!err && !read_in_place(ctx, totals, n)) {
-		pmulab_visit(ctx, VISIT_COLLECT);
+		pmulab_visit(ctx, pmulab_tally_collect);
 		err = copy_totals(ctx->set, totals, n);
 	}
 	raw_spin_unlock_irq(&ctx->lock);
@@ -123,7 +123,7 @@ int pmulab_read_detail(struct pmulab_context *ctx, struct pmulab_detail *detail)
 	if (!err && detail->set >= ctx->sets.nr)
 		err = -EINVAL;
 	if (!err) {
-		pmulab_visit(ctx, VISIT_COLLECT);
+		pmulab_visit(ctx, pmulab_tally_collect);
 		copy_detail(ctx->sets.set[array_index_nospec(detail->set, ctx->sets.nr)], detail);
 		detail->nr_tasks = atomic_read(&ctx->nr_followed);
 	}

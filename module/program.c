@@ -9,8 +9,8 @@
 #include "program.h"
 #include "registry.h"
 #include "resident.h"
-#include "tally.h"
 #include "task.h"
+#include "visit.h"
 
 #define PROGRAM_FLAGS (PMULAB_PROGRAM_STOPPED | PMULAB_PROGRAM_NO_RDPMC)
 
@@ -221,7 +221,7 @@ static void stop_counting(struct pmulab_context *ctx)
 		pmulab_resident_detach(ctx);
 	} else {
 		raw_spin_lock_irq(&ctx->lock);
-		pmulab_visit(ctx, VISIT_EVICT);
+		pmulab_visit(ctx, pmulab_tally_evict);
 		raw_spin_unlock_irq(&ctx->lock);
 	}
 

@@ -9,7 +9,6 @@
  * The page changes only on its reader's CPU or while the reader is blocked, so
  * the reader never sees half an update, and needs no memory barrier.
  */
-#include <linux/cpu.h>
 #include <linux/sched/clock.h>
 #include <asm/special_insns.h>
 
@@ -159,18 +158,18 @@ static void unload(struct pmulab_tally *tally)
 	publish_access(tally->ctx);
 }
 
-static void reload(struct pmulab_tally *tally)
+void pmulab_tally_reload(struct pmulab_tally *tally)
 {
 	unload(tally);
 	load(tally);
 }
 
-static __always_inline void follow(struct pmulab_tally *tally)
+void pmulab_tally_follow(struct pmulab_tally *tally)
 {
 	const struct pmulab_context *ctx = tally->ctx;
 
 	if (tally->set != ctx->set) {
-		reload(tally);
+		pmulab_tally_reload(tally);
 	} else if (tally->running && !ctx->running) {
 		stop(tally);
 	} else if (!tally->running && ctx->running) {
@@ -179,13 +178,13 @@ static __always_inline void follow(struct pmulab_tally *tally)
 	}
 }
 
-static __always_inline void update_totals(struct pmulab_tally *tally)
+void pmulab_tally_collect(struct pmulab_tally *tally)
 {
 	if (unlikely(!tally->set))
 		return;
 	if (tally->image->metrics || unlikely(!pmu_intact(tally->image, tally->running)) ||
 	    unlikely(collect(tally)))
-		reload(tally);
+		pmulab_tally_reload(tally);
 	else if (tally->running)
 		account_time(tally);
 }
@@ -205,6 +204,11 @@ static __always_inline void depart(struct pmulab_tally *tally)
 	__clear_bit(station->cpu, ctx->cpus);
 }
 
+void pmulab_tally_evict(struct pmulab_tally *tally)
+{
+	depart(tally);
+}
+
 static void for_each_tally_locked(struct pmulab_station *station,
 				  void (*function)(struct pmulab_tally *))
 {
@@ -218,7 +222,7 @@ static void for_each_tally_locked(struct pmulab_station *station,
 }
 
 /* Priming destroys every general counter, so all their owners step out for it. */
-static void prime(struct pmulab_station *station)
+void pmulab_station_prime(struct pmulab_station *station)
 {
 	while (station->unit.needs_priming) {
 		station->unit.needs_priming = false;
@@ -237,10 +241,10 @@ void pmulab_station_audit(struct pmulab_station *station, u64 overwritten)
 		raw_spin_lock(&tally->ctx->lock);
 		if (tally->set && tally->image->uses & overwritten)
 			note_foreign_write(tally);
-		update_totals(tally);
+		pmulab_tally_collect(tally);
 		raw_spin_unlock(&tally->ctx->lock);
 	}
-	prime(station);
+	pmulab_station_prime(station);
 }
 
 static enum hrtimer_restart tick(struct hrtimer *timer)
@@ -261,7 +265,7 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 static __always_inline void settle(struct pmulab_station *station)
 {
 	if (unlikely(station->unit.needs_priming))
-		prime(station);
+		pmulab_station_prime(station);
 	if (unlikely(!station->ticking) && station->up) {
 		station->ticking = true;
 		hrtimer_start(&station->tick, TICK_NS, HRTIMER_MODE_REL_PINNED_HARD);
@@ -300,88 +304,6 @@ void pmulab_tally_leave(struct pmulab_tally *tally)
 	raw_spin_lock(&tally->ctx->lock);
 	depart(tally);
 	raw_spin_unlock(&tally->ctx->lock);
-}
-
-/* Returns the station that was visited, or NULL if the context is not on this CPU. */
-static __always_inline struct pmulab_station *visit_here(struct pmulab_context *ctx,
-							 enum visit visit)
-{
-	struct pmulab_station *station = this_cpu_ptr(&pmulab_cpu_station);
-	struct pmulab_tally *tally = ctx->resident;
-
-	if (!test_bit(station->cpu, ctx->cpus))
-		return NULL;
-	if (tally)
-		station = tally->station;
-	else
-		list_for_each_entry(tally, &station->tallies, node)
-			if (tally->ctx == ctx)
-				break;
-
-	switch (visit) {
-	case VISIT_FOLLOW:
-		follow(tally);
-		break;
-	case VISIT_COLLECT:
-		update_totals(tally);
-		break;
-	case VISIT_RELOAD:
-		reload(tally);
-		break;
-	case VISIT_EVICT:
-		depart(tally);
-		break;
-	}
-	return station;
-}
-
-struct remote_visit {
-	struct pmulab_context *ctx;
-	enum visit visit;
-};
-
-static void visit_by_interrupt(void *data)
-{
-	const struct remote_visit *remote = data;
-	struct pmulab_station *station;
-
-	raw_spin_lock(&remote->ctx->lock);
-	station = visit_here(remote->ctx, remote->visit);
-	raw_spin_unlock(&remote->ctx->lock);
-	if (station)
-		prime(station);
-}
-
-static noinline void visit_everywhere(struct pmulab_context *ctx, enum visit visit)
-{
-	struct remote_visit remote = { ctx, visit };
-	/* Hotplug moves a package's station from one CPU to another. */
-	bool can_move = ctx->scope == PMULAB_SCOPE_PACKAGE;
-
-	if (can_move)
-		cpus_read_lock();
-	on_each_cpu_mask(to_cpumask(ctx->cpus), visit_by_interrupt, &remote, true);
-	if (can_move)
-		cpus_read_unlock();
-}
-
-/*
- * Reach the context on every CPU where it is counting. A tally that enters
- * later sees the caller's changes by itself. The caller holds the lock, from
- * raw_spin_lock_irq(); it is dropped meanwhile if other CPUs are involved.
- */
-void pmulab_visit(struct pmulab_context *ctx, enum visit visit)
-{
-	lockdep_assert_held(&ctx->lock);
-
-	if (likely(ctx->nr_tallies == 1 && !pmu_core_family->prime && visit_here(ctx, visit)))
-		return;
-	if (!ctx->nr_tallies)
-		return;
-
-	raw_spin_unlock_irq(&ctx->lock);
-	visit_everywhere(ctx, visit);
-	raw_spin_lock_irq(&ctx->lock);
 }
 
 void pmulab_station_init(struct pmulab_station *station, int cpu)

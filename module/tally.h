@@ -37,14 +37,6 @@ static inline u32 pmulab_plain_events(const struct pmulab_tally *tally)
 	return tally->image->plain & ~pmulab_set_missed(tally->set);
 }
 
-/* What pmulab_visit() does to each tally */
-enum visit {
-	VISIT_FOLLOW, /* obey the context's selected set and its start or stop */
-	VISIT_COLLECT, /* bring the totals up to date */
-	VISIT_RELOAD, /* start afresh from the totals */
-	VISIT_EVICT, /* leave the station */
-};
-
 DECLARE_PER_CPU(struct pmulab_station, pmulab_cpu_station);
 
 /* These run on the station's CPU, with interrupts off. */
@@ -53,12 +45,21 @@ void pmulab_tally_leave(struct pmulab_tally *tally);
 void pmulab_station_up(struct pmulab_station *station);
 void pmulab_station_down(struct pmulab_station *station, u32 gap);
 void pmulab_station_adopt(struct pmulab_station *station);
+void pmulab_station_prime(struct pmulab_station *station);
 void pmulab_station_scrub(struct pmulab_station *station);
 void pmulab_station_audit(struct pmulab_station *station, u64 overwritten);
 void pmulab_reader_moved(struct pmulab_context *ctx, bool here);
 
+/*
+ * So do these, under the context's lock: obey its selected set and its start or
+ * stop; bring its totals up to date; start afresh from them; leave the station.
+ */
+void pmulab_tally_follow(struct pmulab_tally *tally);
+void pmulab_tally_collect(struct pmulab_tally *tally);
+void pmulab_tally_reload(struct pmulab_tally *tally);
+void pmulab_tally_evict(struct pmulab_tally *tally);
+
 void pmulab_station_init(struct pmulab_station *station, int cpu);
 void pmulab_station_silence(struct pmulab_station *station);
-void pmulab_visit(struct pmulab_context *ctx, enum visit visit) __must_hold(&ctx->lock);
 
 #endif

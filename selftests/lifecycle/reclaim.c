@@ -38,11 +38,16 @@ TEST_F(reclaim, spends_the_wipe_that_perf_has_left_meanwhile)
 {
 	struct pmulab_options on_cpu = { .scope = PMULAB_SCOPE_CPU, .target = nth_cpu(1) };
 	struct pmulab *p;
+	struct peer peer;
 	uint64_t total;
 
-	pin(1);
-	ASSERT_TRUE(perf_counts());
+	/* In a child, or our grant itself would reach that CPU and spend the wipe. */
 	pin(0);
+	if (peer_fork(&peer)) {
+		pin(1);
+		_exit(!perf_counts());
+	}
+	ASSERT_EQ(0, peer_wait(&peer));
 	p = pmulab_open_with("instructions", &on_cpu);
 	ASSERT_OPEN(p);
 	pin(1);
