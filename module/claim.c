@@ -128,9 +128,9 @@ static int take_this_cpu(void)
 	struct pmulab_station *station = raw_cpu_ptr(&pmulab_cpu_station);
 	struct cpu_claim *claim = raw_cpu_ptr(&cpu_claims);
 	struct pmu_unit *unit = &station->unit;
+	bool wiped = pmulab_wipe_this_cpu();
 	int err = 0;
 
-	pmulab_wipe_this_cpu();
 	local_irq_disable();
 	pmu_take(unit);
 	local_irq_enable();
@@ -147,7 +147,7 @@ static int take_this_cpu(void)
 		atomic64_or(unit->foreign, &foreign_counters);
 
 	local_irq_disable();
-	pmulab_foreign_set_quiet(station->cpu, !unit->family->shares_with_perf);
+	pmulab_foreign_set_quiet(station->cpu, wiped && !unit->family->shares_with_perf);
 	pmulab_station_up(station);
 	local_irq_enable();
 	return err;

@@ -11,6 +11,7 @@
 #include <linux/perf_event.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <asm/special_insns.h>
 
 #include "grant.h"
 #include "pmu/pmu.h"
@@ -136,17 +137,22 @@ static void load_kernel_mm(void)
 	preempt_enable();
 }
 
-void pmulab_wipe_this_cpu(void)
+/* Returns false if the wipe may still be due: perf puts it off while sysfs forbids rdpmc. */
+bool pmulab_wipe_this_cpu(void)
 {
+	bool spent;
+
 	if (!perf_driver)
-		return;
+		return true;
 
 	/* It takes a real switch, and the CPU may still have this mm from before. */
 	if (current->active_mm == loader_mm)
 		load_kernel_mm();
 	kthread_use_mm(loader_mm);
+	spent = native_read_cr4() & X86_CR4_PCE;
 	kthread_unuse_mm(loader_mm);
 	load_kernel_mm();
+	return spent;
 }
 
 void pmulab_wipe_end(void)

@@ -30,7 +30,7 @@ void pmulab_revoke(struct mm_struct *mm);
 void pmulab_grant_forget(struct mm_struct *child);
 
 void pmulab_wipe_begin(void);
-void pmulab_wipe_this_cpu(void);
+bool pmulab_wipe_this_cpu(void);
 void pmulab_wipe_end(void);
 
 #endif

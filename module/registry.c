@@ -57,7 +57,7 @@ static u64 held_against(const struct inquiry *new, const struct pmulab_context *
 	bool both_cpus = new->scope == PMULAB_SCOPE_CPU && old->scope == PMULAB_SCOPE_CPU;
 
 	if (new->scope == PMULAB_SCOPE_PACKAGE || old->scope == PMULAB_SCOPE_PACKAGE)
-		return new->scope == old->scope && new->target == old->target ? old->sets.holds : 0;
+		return new->scope == old->scope &&new->target == old->target ? old->sets.holds : 0;
 
 	if (both_cpus && new->target != old->target) {
 		if (!cpumask_test_cpu(new->target, topology_sibling_cpumask(old->target)))

@@ -10,12 +10,8 @@ struct pmulab_set {
 	unsigned int nr_events;
 	bool counts_kernel;
 
-	struct_group(counts,
-		u32 gaps;
-		u32 absent; /* events that lacked a counter where it ran */
-		u64 time_ns[PMU_CORE_TYPES];
-		u64 total[PMU_CORE_TYPES][PMULAB_MAX_EVENTS];
-	);
+	struct_group(counts, u32 gaps; u32 absent; /* events that lacked a counter where it ran */
+		     u64 time_ns[PMU_CORE_TYPES]; u64 total[PMU_CORE_TYPES][PMULAB_MAX_EVENTS];);
 
 	struct pmulab_page_event page_event[]; /* but for the offsets */
 };

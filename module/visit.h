@@ -26,10 +26,18 @@ static __always_inline void pmulab_visit(struct pmulab_context *ctx, visit_fn *v
 	struct pmulab_tally *tally = pmulab_loaded_here(ctx);
 
 	lockdep_assert_held(&ctx->lock);
-	if (likely(tally && !pmu_core_family->prime))
+	if (likely(tally)) {
+		struct pmulab_station *station = tally->station;
+
 		visit(tally);
-	else if (ctx->nr_tallies)
+		if (unlikely(station->unit.needs_priming)) {
+			raw_spin_unlock(&ctx->lock);
+			pmulab_station_prime(station);
+			raw_spin_lock(&ctx->lock);
+		}
+	} else if (ctx->nr_tallies) {
 		pmulab_visit_everywhere(ctx, visit);
+	}
 }
 
 #endif

@@ -45,17 +45,21 @@ static bool modules_must_be_signed(void)
 static int fail_no_device(int code)
 {
 	if (exists("/sys/class/misc/pmulab"))
-		return pmulab_fail(code,
-				   "the module is loaded, but there is no %s; in a container, pass the device in",
-				   PMULAB_DEVICE);
+		return pmulab_fail(
+			code,
+			"the module is loaded, but there is no %s; in a container, pass the device in",
+			PMULAB_DEVICE);
 	if (!kernel_found_pmu())
-		return pmulab_fail(ENODEV,
-				   "this machine has no PMU; in a virtual machine, turn on its virtual PMU, or use bare metal");
+		return pmulab_fail(
+			ENODEV,
+			"this machine has no PMU; in a virtual machine, turn on its virtual PMU, or use bare metal");
 	if (modules_must_be_signed())
-		return pmulab_fail(code,
-				   "the pmulab module is not loaded, and this kernel loads only signed modules (Secure Boot); sign it as docs/install.md shows, then insmod it");
-	return pmulab_fail(code,
-			   "the pmulab module is not loaded; run 'sudo insmod pmulab.ko' or 'sudo modprobe pmulab'");
+		return pmulab_fail(
+			code,
+			"the pmulab module is not loaded, and this kernel loads only signed modules (Secure Boot); sign it as docs/install.md shows, then insmod it");
+	return pmulab_fail(
+		code,
+		"the pmulab module is not loaded; run 'sudo insmod pmulab.ko' or 'sudo modprobe pmulab'");
 }
 
 int pmulab_open_device(void)
@@ -72,15 +76,18 @@ int pmulab_open_device(void)
 		return fail_no_device(errno);
 	case EACCES:
 	case EPERM:
-		return pmulab_fail(errno,
-				   "no permission to open %s; run as root, or install the udev rule and join the group pmulab",
-				   PMULAB_DEVICE);
+		return pmulab_fail(
+			errno,
+			"no permission to open %s; run as root, or install the udev rule and join the group pmulab",
+			PMULAB_DEVICE);
 	case EDQUOT:
-		return pmulab_fail(EDQUOT,
-				   "this user has too many contexts; close some, or raise the module parameter max_user_contexts");
+		return pmulab_fail(
+			EDQUOT,
+			"this user has too many contexts; close some, or raise the module parameter max_user_contexts");
 	case EMFILE:
-		return pmulab_fail(EMFILE,
-				   "too many open files, as each context takes one; raise 'ulimit -n'");
+		return pmulab_fail(
+			EMFILE,
+			"too many open files, as each context takes one; raise 'ulimit -n'");
 	default:
 		return pmulab_fail(errno, "cannot open %s: %m", PMULAB_DEVICE);
 	}
@@ -106,9 +113,10 @@ int pmulab_query_device(int fd, const struct pmulab_options *options, struct pmu
 		return pmulab_fail_refused(errno, &asked, NULL);
 	}
 	if (caps->page_version != PMULAB_PAGE_VERSION)
-		return pmulab_fail(EPROTO,
-				   "the module's page has layout %u, but this program reads layout %u; build both from one release",
-				   caps->page_version, PMULAB_PAGE_VERSION);
+		return pmulab_fail(
+			EPROTO,
+			"the module's page has layout %u, but this program reads layout %u; build both from one release",
+			caps->page_version, PMULAB_PAGE_VERSION);
 
 	for (type = 0; type < PMULAB_MAX_CORE_TYPES; type++)
 		pool->counters[type] = caps->core[type].counters;

@@ -70,9 +70,9 @@ static int fail_read(struct pmulab *p, unsigned int n)
 	if (errno != ENODATA)
 		return pmulab_fail_ioctl();
 	return get_detail(p, &detail) ?:
-		       pmulab_fail(ENODATA, "%s was not counted throughout: %s",
-				   pmulab_event_name(p, __builtin_ctz(detail.missed ?: 1)),
-				   pmulab_gap_text(detail.gaps ?: PMULAB_GAP_CORE_TYPE));
+					pmulab_fail(ENODATA, "%s was not counted throughout: %s",
+						    pmulab_event_name(p, __builtin_ctz(detail.missed ?: 1)),
+						    pmulab_gap_text(detail.gaps ?: PMULAB_GAP_CORE_TYPE));
 }
 
 int pmulab_read_kernel(struct pmulab *p, uint64_t *totals, unsigned int n)
@@ -202,8 +202,9 @@ int pmulab_counter(struct pmulab *p, unsigned int i, uint32_t *index, uint64_t *
 	if (!name)
 		return fail_past_set(p, i + 1);
 	if (page->cookie != pmulab_thread_v1 || p->scope != PMULAB_SCOPE_THREAD)
-		return pmulab_fail(EPERM,
-				   "only the thread that a handle counts can read it with its own rdpmc; use pmulab_read");
+		return pmulab_fail(
+			EPERM,
+			"only the thread that a handle counts can read it with its own rdpmc; use pmulab_read");
 	if (!page->event[i].bits)
 		return pmulab_fail(EOPNOTSUPP,
 				   "%s has no counter to itself on every core; use pmulab_read",
@@ -212,8 +213,9 @@ int pmulab_counter(struct pmulab *p, unsigned int i, uint32_t *index, uint64_t *
 		uint64_t totals[PMULAB_MAX_EVENTS];
 
 		return pmulab_read_kernel(p, totals, i + 1) ?:
-			       pmulab_fail(EACCES,
-					   "rdpmc is forbidden, by the rdpmc file in sysfs or another user's CPU scope; use pmulab_read");
+							      pmulab_fail(
+								      EACCES,
+								      "rdpmc is forbidden, by the rdpmc file in sysfs or another user's CPU scope; use pmulab_read");
 	}
 
 	*index = page->event[i].index;

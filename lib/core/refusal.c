@@ -40,9 +40,10 @@ static int fail_target(const struct pmulab_program *program)
 {
 	if (program->scope == PMULAB_SCOPE_CPU)
 		return pmulab_fail(ENODEV, "CPU %u is not online; see 'lscpu'", program->target);
-	return pmulab_fail(ENODEV,
-			   "package %u is not online, or has no uncore that pmulab knows (Nehalem and Westmere have)",
-			   program->target);
+	return pmulab_fail(
+		ENODEV,
+		"package %u is not online, or has no uncore that pmulab knows (Nehalem and Westmere have)",
+		program->target);
 }
 
 int pmulab_fail_refused(int code, const struct pmulab_program *program, const char *event)
@@ -57,27 +58,33 @@ int pmulab_fail_refused(int code, const struct pmulab_program *program, const ch
 	case PMULAB_CAUSE_TARGET:
 		return fail_target(program);
 	case PMULAB_CAUSE_PRIVILEGE:
-		return pmulab_fail(code,
-				   "a %s scope needs CAP_PERFMON; run as root, or count a thread or a command",
-				   scope_name(program->scope));
+		return pmulab_fail(
+			code,
+			"a %s scope needs CAP_PERFMON; run as root, or count a thread or a command",
+			scope_name(program->scope));
 	case PMULAB_CAUSE_PERF:
-		return pmulab_fail(code,
-				   "perf is using the PMU; stop it or wait for it ('pmulab doctor' names the process)");
+		return pmulab_fail(
+			code,
+			"perf is using the PMU; stop it or wait for it ('pmulab doctor' names the process)");
 	case PMULAB_CAUSE_FIRMWARE:
-		return pmulab_fail(code,
-				   "firmware holds a counter that these events need; count fewer, or turn off power monitoring in the firmware setup");
+		return pmulab_fail(
+			code,
+			"firmware holds a counter that these events need; count fewer, or turn off power monitoring in the firmware setup");
 	case PMULAB_CAUSE_CONTEXT:
-		return pmulab_fail(code,
-				   "the counters that these events need are held by the %s context of %.16s (pid %u, uid %u); count fewer events, or close it",
-				   scope_name(why->holder_scope), why->holder_name, why->holder_pid,
-				   why->holder_uid);
+		return pmulab_fail(
+			code,
+			"the counters that these events need are held by the %s context of %.16s (pid %u, uid %u); count fewer events, or close it",
+			scope_name(why->holder_scope), why->holder_name, why->holder_pid,
+			why->holder_uid);
 	case PMULAB_CAUSE_PRIVACY:
-		return pmulab_fail(code,
-				   "%.16s (pid %u, uid %u), of another user, could read a CPU scope with rdpmc; wait until it has closed its context",
-				   why->holder_name, why->holder_pid, why->holder_uid);
+		return pmulab_fail(
+			code,
+			"%.16s (pid %u, uid %u), of another user, could read a CPU scope with rdpmc; wait until it has closed its context",
+			why->holder_name, why->holder_pid, why->holder_uid);
 	case PMULAB_CAUSE_DEAD_PMU:
-		return pmulab_fail(code,
-				   "the PMU takes its settings but does not count; in a virtual machine, turn on its virtual PMU, or use bare metal");
+		return pmulab_fail(
+			code,
+			"the PMU takes its settings but does not count; in a virtual machine, turn on its virtual PMU, or use bare metal");
 	default:
 		return pmulab_fail(code, "the module refused to count: %s", strerror(code));
 	}
@@ -87,11 +94,13 @@ int pmulab_fail_ioctl(void)
 {
 	switch (errno) {
 	case EPERM:
-		return pmulab_fail(EPERM,
-				   "this handle belongs to another process; after fork, open a new one");
+		return pmulab_fail(
+			EPERM,
+			"this handle belongs to another process; after fork, open a new one");
 	case ESRCH:
-		return pmulab_fail(ESRCH,
-				   "the context has ended, as the thread that opened it is gone; open a new one");
+		return pmulab_fail(
+			ESRCH,
+			"the context has ended, as the thread that opened it is gone; open a new one");
 	default:
 		return pmulab_fail(errno, "the module refused: %m");
 	}

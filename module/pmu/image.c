@@ -56,8 +56,8 @@ static int add_extra(struct pmu_image *image, const struct pmu_core_type *core,
 }
 
 static int add_general_event(struct pmu_image *image, const struct pmu_core_type *core,
-			     const struct pmulab_event *event,
-			     const struct pmulab_event_form *form, unsigned int index)
+			     const struct pmulab_event *event, const struct pmulab_event_form *form,
+			     unsigned int index)
 {
 	const struct pmu_family *family = image->family;
 	struct pmu_counter *counter;

@@ -3,18 +3,30 @@
 #include "pmu/family.h"
 #include "pmu/intel_models.h"
 
-#define OFFCORE(code, n, valid) { code, PMULAB_OFFCORE(n), valid }
-#define OFFMODULE(event, n, valid) { 0x100 << (n) | (event), PMULAB_OFFMODULE(n), valid }
-#define LOAD_LATENCY(code) { code, PMULAB_LOAD_LATENCY, 0xffff }
-#define FRONTEND(code, valid) { code, PMULAB_FRONTEND, valid }
+#define OFFCORE(code, n, valid)                \
+	{                                      \
+		code, PMULAB_OFFCORE(n), valid \
+	}
+#define OFFMODULE(event, n, valid)                                 \
+	{                                                          \
+		0x100 << (n) | (event), PMULAB_OFFMODULE(n), valid \
+	}
+#define LOAD_LATENCY(code)                        \
+	{                                         \
+		code, PMULAB_LOAD_LATENCY, 0xffff \
+	}
+#define FRONTEND(code, valid)                \
+	{                                    \
+		code, PMULAB_FRONTEND, valid \
+	}
 
 #define CORE_OFFCORE(valid) OFFCORE(0x01b7, 0, valid), OFFCORE(0x01bb, 1, valid)
 #define COVE_OFFCORE(valid) OFFCORE(0x012a, 0, valid), OFFCORE(0x012b, 1, valid)
 #define ATOM_OFFCORE(first, second) OFFCORE(0x01b7, 0, first), OFFCORE(0x02b7, 1, second)
-#define ALL_OFFMODULE(event, valid)                                                      \
+#define ALL_OFFMODULE(event, valid)                                                         \
 	OFFMODULE(event, 0, valid), OFFMODULE(event, 1, valid), OFFMODULE(event, 2, valid), \
 		OFFMODULE(event, 3, valid)
-#define COVE_FRONTEND(bubbles)                                                          \
+#define COVE_FRONTEND(bubbles)                                                        \
 	FRONTEND(0x02c6, 0x9), FRONTEND(0x03c6, 0x7fff1f), FRONTEND(0x40ad, bubbles), \
 		FRONTEND(0x04c2, 0x8)
 
