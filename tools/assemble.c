@@ -34,6 +34,16 @@ static enum syntax guess_syntax(const char *source)
 	return missing ? INTEL_SYNTAX : ATT_SYNTAX;
 }
 
+/* To the assembler a lone CR is a space, so a comment would swallow the lines after it. */
+static char *with_newlines(const char *source)
+{
+	char *text = allocated(strdup(source));
+
+	for (char *end = text; (end = strchr(end, '\r')); end++)
+		*end = end[1] == '\n' ? ' ' : '\n';
+	return text;
+}
+
 static FILE *memory_file(void)
 {
 	FILE *file = fdopen(memfd_create("pmulab", 0), "w+");
@@ -136,12 +146,14 @@ static struct code extract_code(FILE *object, const char *origin)
 struct code assemble(const char *source, const char *origin, enum syntax syntax)
 {
 	FILE *input = memory_file(), *object = memory_file(), *messages = memory_file();
+	char *text = with_newlines(source);
 	struct code code;
 
 	if (syntax == GUESS_SYNTAX)
-		syntax = guess_syntax(source);
+		syntax = guess_syntax(text);
 	/* On the first line, so that the assembler's line numbers are the user's */
-	fprintf(input, "%s%s\n", syntax == INTEL_SYNTAX ? ".intel_syntax noprefix; " : "", source);
+	fprintf(input, "%s%s\n", syntax == INTEL_SYNTAX ? ".intel_syntax noprefix; " : "", text);
+	free(text);
 	rewind(input);
 	if (!run_assembler(input, object, messages)) {
 		relay_messages(messages, origin);

@@ -175,10 +175,9 @@ void save_baseline(const struct baseline *baseline, const char *path)
 
 	if (!out)
 		fail("cannot write beside %s: %s", path, strerror(errno));
-	if (json_dumpf(document, out,
-		       JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) ||
-	    fputc('\n', out) < 0 || fflush(out) || fchmod(fileno(out), permissions_for(file)) ||
-	    fsync(fileno(out)) || fclose(out) || rename(draft, file)) {
+	if (json_dumpf(document, out, JSON_STYLE(2)) || fputc('\n', out) < 0 || fflush(out) ||
+	    fchmod(fileno(out), permissions_for(file)) || fsync(fileno(out)) || fclose(out) ||
+	    rename(draft, file)) {
 		int error = errno;
 
 		unlink(draft);

@@ -93,10 +93,11 @@ static struct baseline prepare(struct request *request)
 	trial->events = zeroed(names->n, sizeof(*trial->events));
 	for (unsigned int i = 0; i < names->n; i++) {
 		struct pmulab_encoding *event = &trial->events[trial->nr_events];
-		char *key = allocated(pmulab_escape(names->name[i], PMULAB_FORMAT_JSON));
+		char *key;
 
 		if (pmulab_encode(this_cpu(), names->name[i], event) || pmulab_countable(event))
 			fail_with_library_error();
+		key = key_of(event);
 		if (!json_object_get(baseline.events, key))
 			trial->nr_events++;
 		json_object_set_new(baseline.events, key, json_encoding(event));

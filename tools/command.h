@@ -4,6 +4,7 @@
 #define TOOLS_COMMAND_H
 
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -58,6 +59,7 @@ _Noreturn void fail_usage(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* output.c. Messages go to stderr after "pmulab: ", with control characters escaped. */
 
+void print_message(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2);
 _Noreturn void fail_with_library_error(void);
@@ -82,6 +84,8 @@ enum style {
 bool is_terminal(FILE *out);
 /* The escape code, or "" unless @out is a terminal that wants colour */
 const char *style(FILE *out, enum style style);
+
+#define JSON_STYLE(indent) (JSON_INDENT(indent) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
 /* An object that holds the format version. print_document() frees it. */
 json_t *new_document(void);

@@ -79,7 +79,8 @@ _pmulab()
 		_pmulab_names "$pmulab" cpus "$word" ;;
 	*)
 		if [[ $word == -* ]]; then
-			_pmulab_offer "$word" '' < <(sed -En 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help")
+			_pmulab_offer "$word" '' < <(
+				sed -En 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help")
 		elif [[ $subcommand == encode ]]; then
 			_pmulab_names "$pmulab" events "$word"
 		fi ;;

@@ -42,7 +42,7 @@ static void run_command(const struct trial *trial, const char *what, unsigned in
 		     child_exit_status(&child));
 }
 
-static char *key_of(const struct pmulab_encoding *event)
+char *key_of(const struct pmulab_encoding *event)
 {
 	return allocated(pmulab_escape(event->name, PMULAB_FORMAT_JSON));
 }

@@ -13,6 +13,9 @@ struct trial {
 	bool wait;
 };
 
+/* An event's name as baselines and reports spell it, to be freed */
+char *key_of(const struct pmulab_encoding *event);
+
 /*
  * They give those parts of a &struct baseline. A run that fails, or a count
  * that is incomplete, is fatal.

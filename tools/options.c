@@ -28,13 +28,10 @@ static struct {
 void fail_usage(const char *format, ...)
 {
 	va_list arguments;
-	char *message;
 
 	va_start(arguments, format);
-	if (vasprintf(&message, format, arguments) < 0)
-		message = NULL;
+	print_message(format, arguments);
 	va_end(arguments);
-	notice("%s", (char *)allocated(message));
 	fprintf(stderr, "Try 'pmulab %s --help'.\n", parser.subcommand->name);
 	exit(EXIT_OWN_FAILURE);
 }

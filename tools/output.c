@@ -11,7 +11,7 @@
 
 #define DOCUMENT_VERSION 1
 
-static void print_message(const char *format, va_list arguments)
+void print_message(const char *format, va_list arguments)
 {
 	char *message;
 
@@ -102,8 +102,7 @@ json_t *new_document(void)
 
 static void print_json(FILE *out, json_t *document, size_t indent)
 {
-	if (json_dumpf(document, out,
-		       JSON_INDENT(indent) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)))
+	if (json_dumpf(document, out, JSON_STYLE(indent)))
 		fail("cannot write JSON: %s", strerror(errno));
 	fputc('\n', out);
 	json_decref(document);

@@ -262,6 +262,8 @@ static int run_snippet(int argc, char **argv)
 		if (!snippet->in_file && strchr(snippet->name, '.') && !access(snippet->name, R_OK))
 			fail_usage("%s is a file: give it with -f", origin);
 		snippet->code = assemble(snippet->source, origin, request.syntax);
+		if (snippet->in_file && !snippet->code.size)
+			fail("%s has no instructions", origin);
 		free(origin);
 	}
 	return measure_in_child(&request);
