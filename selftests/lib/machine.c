@@ -17,8 +17,8 @@
 
 #define KMEMLEAK "/sys/kernel/debug/kmemleak"
 
-/* Ten seconds of a clock of up to 13 GHz */
-#define WATCHDOG_PERIOD (1ULL << 37)
+/* Ten seconds of a clock of up to 55 GHz, as the debug kernel's slowed time makes it seem */
+#define WATCHDOG_PERIOD (1ULL << 39)
 
 static const uint32_t control_register[NR_CONTROL_REGISTERS] = {
 	0x186, 0x187, 0x188, 0x189, 0x18a, 0x18b, 0x18c, 0x18d, /* IA32_PERFEVTSELx */
@@ -70,8 +70,8 @@ static bool watchdog_fires_here(void)
 	unsigned long before = nmis_here();
 
 	/* In steps, as the P6's driver misses an overflow by more than 2^31. */
-	for (int i = 0; i < 128 && model_total(MODEL_PMIS) == pmis; i++)
-		model_jump(WATCHDOG_PERIOD / 128);
+	for (int i = 0; i < 512 && model_total(MODEL_PMIS) == pmis; i++)
+		model_jump(WATCHDOG_PERIOD / 512);
 	do {
 		loop_run(model_present() ? 1000 : 100000000);
 		if (nmis_here() != before)
