@@ -43,8 +43,9 @@ static pfmlib_pmu_t *choose_pmu(const char *name)
 	setenv("LIBPFM_FORCE_PMU", name, 1);
 	if (pfm_initialize() != PFM_SUCCESS)
 		errx(1, "libpfm4 does not start for %s", name);
-	pmu = pfmlib_get_pmu_by_type(PFM_PMU_TYPE_CORE) ?:
-							  pfmlib_get_pmu_by_type(PFM_PMU_TYPE_UNCORE);
+	pmu = pfmlib_get_pmu_by_type(PFM_PMU_TYPE_CORE);
+	if (!pmu)
+		pmu = pfmlib_get_pmu_by_type(PFM_PMU_TYPE_UNCORE);
 	if (!pmu || strcmp(pmu->name, name))
 		errx(1, "libpfm4 has no PMU %s", name);
 	return pmu;

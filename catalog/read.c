@@ -115,7 +115,7 @@ static uint64_t number(const char *text, unsigned int base)
 	uint64_t value;
 
 	if (!text || !pmulab_parse_number(pmulab_word(text), base, &value))
-		fail_line("'%s' is not a number", text ?: "");
+		fail_line("'%s' is not numeric", text ?: "");
 	return value;
 }
 

@@ -60,7 +60,8 @@ static void write_event(FILE *out, const void *item)
 static void write_metric(FILE *out, const void *item)
 {
 	const struct pmulab_metric_info *metric = item;
-	const char *fields[] = { metric->formula, metric->unit, metric->groups, metric->threshold };
+	const char *const fields[] = { metric->formula, metric->unit, metric->groups,
+				       metric->threshold };
 	size_t n = ARRAY_SIZE(fields);
 
 	while (!*fields[n - 1])

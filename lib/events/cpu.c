@@ -123,7 +123,7 @@ static int choose_model_by_id(struct pmulab_cpu *cpu)
 			   pmulab_format_cpu_id(id, text));
 }
 
-/* A hybrid model may be sold, or booted, with one kind of core. The module calls it the main one. */
+/* A hybrid may be sold, or booted, with one kind of core. The module calls it the main one. */
 static void keep_one_core_type(struct pmulab_cpu *cpu, unsigned int type)
 {
 	cpu->table[PMULAB_CORE_MAIN] = cpu->table[type];
@@ -153,7 +153,7 @@ static void choose_tables(struct pmulab_cpu *cpu, unsigned int last_leaf)
 			cpu->table[t] = table;
 	}
 
-	if (!cpu->is_here && !strcmp(cpu->model->name, "intel")) {
+	if (!cpu->is_here && is_vendor_model(cpu->model->name)) {
 		keep_one_core_type(cpu, PMULAB_CORE_MAIN);
 	} else if (cpu->is_here && cpu->table[PMULAB_CORE_ATOM] &&
 		   !(read_cpuid(7, last_leaf).edx & CPUID_7_EDX_HYBRID)) {
@@ -183,7 +183,7 @@ static int identify(struct pmulab_cpu *cpu, const char *model)
 		err = choose_model_by_id(cpu);
 	else
 		err = choose_model(cpu, model) ? 0 : pmulab_fail_unknown_model(cpu, model);
-	if (!err)
+	if (cpu->model)
 		choose_tables(cpu, last_leaf);
 	return err;
 }

@@ -290,7 +290,7 @@ int pmulab_draft_add_pattern(struct draft *draft, const char *pattern, const cha
 		snprintf(any_cpu, sizeof(any_cpu), "%.*s0", (int)(rest.text - pattern), pattern);
 	if (rest.text && pmulab_parse_cpu_id(any_cpu, &entry.id) && is_tame(rest.text) &&
 	    !regcomp(&regex, rest.text, REG_EXTENDED | REG_ICASE)) {
-		strcpy(entry.model, model);
+		stpncpy(entry.model, model, sizeof(entry.model) - 1);
 		err = add_ranges(draft, &regex, &entry, strchr(rest.text, '-'));
 		regfree(&regex);
 	}

@@ -86,7 +86,7 @@ static uint64_t closed_fields(const struct needs *needs)
 	return needs->flags & NEEDS_COMBINES ? 0 : needs->field ?: ~0ULL;
 }
 
-/* As in libpfm4, a field that no name chooses has the default that the highest named one implies. */
+/* As in libpfm4, a field that no name chooses has the default of the highest named one. */
 static int add_unit_mask(struct event *e, struct tail *tail, const struct name_entry *entry,
 			 struct word umask)
 {

@@ -11,6 +11,12 @@
 #include "core/error.h"
 #include "events/image.h"
 
+/* A change of size, on any target, is a change of format. */
+_Static_assert(sizeof(struct needs) == 32 && sizeof(struct rule) == 40 &&
+		       sizeof(struct name_entry) == 24 && sizeof(struct table) == 128 &&
+		       sizeof(struct model) == 80 && sizeof(struct power6_group) == 56,
+	       "change IMAGE_VERSION");
+
 static bool within(const struct image *image, struct span span, size_t item_size)
 {
 	return span.offset % 8 == 0 &&
@@ -237,7 +243,7 @@ int pmulab_table_named(struct word name)
 {
 	union chunk typed = fold_chunk(chunk_of(name.text, name.length));
 
-	if (same_chunk(&typed, &(union chunk){ .text = "cpu" }))
+	if (same_chunk(&typed, &(union chunk){ "cpu" }))
 		return PMULAB_CORE_MAIN;
 	for (int t = 0; name.length && t < NR_TABLES; t++)
 		if (same_chunk(&typed, &table_names[t]))

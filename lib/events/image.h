@@ -206,6 +206,12 @@ static inline uint32_t slot_index_mask(uint32_t nr_entries)
 	return UINT32_MAX >> __builtin_clz(nr_entries | 1);
 }
 
+/* These two models stand for every CPU that the tables lack. */
+static inline bool is_vendor_model(const char *name)
+{
+	return !strcmp(name, "intel") || !strcmp(name, "amd");
+}
+
 /* builtin.c */
 extern const struct image pmulab_builtin_image __attribute__((visibility("hidden")));
 
@@ -231,7 +237,7 @@ const struct needs *pmulab_image_code(const struct image *image, const struct ta
 void pmulab_image_metric(const struct image *image, const struct metric *metric,
 			 struct pmulab_metric_info *info);
 
-/* Write the path of the user's catalog, if it fits. Return the room it takes, or 0 if it has none. */
+/* Write the path of the user's catalog, if it fits. Return the room it takes; 0 for none. */
 size_t pmulab_user_catalog(char *path, size_t size);
 
 /* "cpu_core" and so on, by table; NULL for none */

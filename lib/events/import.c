@@ -55,7 +55,7 @@ static struct draft_model *choose_model(struct importer *im)
 		return model_for_id(im, &id);
 	model = name ? pmulab_list_find(&im->draft.models, name) :
 		       pmulab_guess_model(&im->draft, path);
-	if (model && name && (!strcmp(model->name, "intel") || !strcmp(model->name, "amd")))
+	if (model && name && is_vendor_model(model->name))
 		model = NULL;
 	if (!model && name)
 		pmulab_fail(
@@ -121,12 +121,13 @@ static int count_news(struct importer *im)
 	}
 	if (request->nr_events || request->nr_metrics)
 		return 0;
-	return pmulab_fail(
-		EINVAL,
-		request->nr_refused ?
-			"no event in %s has a whole encoding: an EventCode, and a Counter on Intel" :
-			"%s has no core events, and no metrics in perf's format",
-		request->path);
+	if (request->nr_refused)
+		return pmulab_fail(
+			EINVAL,
+			"no event in %s has a whole encoding: an EventCode, and a Counter on Intel",
+			request->path);
+	return pmulab_fail(EINVAL, "%s has no core events, and no metrics in perf's format",
+			   request->path);
 }
 
 /* Earlier imports' ids go after the new ones. Each stands once. */
@@ -178,7 +179,7 @@ static int lock_folder(const char *path)
 	char copy[PATH_MAX], *folder;
 	int fd, err;
 
-	strcpy(copy, path);
+	snprintf(copy, sizeof(copy), "%s", path);
 	for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
 		if (mkdir(copy, 0777) && errno != EEXIST)

@@ -89,7 +89,7 @@ static const struct listing *get_listing(const struct pmulab_cpu *cpu)
 		return listing;
 	for (unsigned int t = 0; t < NR_TABLES; t++)
 		n += cpu->table[t] ? cpu->table[t]->entries.count : 0;
-	listing = calloc(n + 1, sizeof(listing->event[0]));
+	listing = calloc(1, sizeof(*listing) + n * sizeof(listing->event[0]));
 	if (!listing)
 		return NULL;
 	for (unsigned int t = 0; t < NR_TABLES; t++)
@@ -168,7 +168,7 @@ int pmulab_find_metric(const struct pmulab_cpu *cpu, unsigned int core_type, con
 	}
 	if (metric)
 		pmulab_image_metric(cpu->image, metric, info);
-	return metric != NULL;
+	return !!metric;
 }
 
 int pmulab_metric_in_group(const struct pmulab_metric_info *info, const char *group)

@@ -30,7 +30,8 @@ static inline unsigned char fold(char c)
 union chunk {
 	char text[16];
 	uint64_t half[2];
-	signed char byte __attribute__((vector_size(16)));
+
+	__attribute__((vector_size(16))) signed char byte;
 };
 
 static inline union chunk chunk_of(const char *text, size_t length)

@@ -106,7 +106,7 @@ static struct span put_slots(struct packer *p, const struct list *events)
 			uint32_t hash = pmulab_hash_name(pmulab_word(event->name));
 			uint32_t slot = first_slot(hash, events->n);
 
-			if ((event->kind == PMULAB_KIND_GENERIC) != generic)
+			if (event->kind == PMULAB_KIND_GENERIC ? !generic : generic)
 				continue;
 			while (slots[slot])
 				slot++;

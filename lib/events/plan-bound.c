@@ -170,7 +170,7 @@ static unsigned int bound_by_setting(const struct demand *demands, unsigned int 
 	return bound;
 }
 
-int plan_lower_bound(const struct demand *demands, unsigned int n)
+int pmulab_plan_lower_bound(const struct demand *demands, unsigned int n)
 {
 	unsigned int closed = closed_passes(demands, n);
 	unsigned int open = bound_by_counters(demands, n, closed);

@@ -365,7 +365,7 @@ static void pack(struct packer *p)
 		search_for_witness(p);
 }
 
-int plan_pack(struct packing *packing)
+int pmulab_plan_pack(struct packing *packing)
 {
 	struct packer p = {
 		.job = packing,

@@ -152,8 +152,8 @@ static unsigned int free_pmcs(const struct pmulab_pool *pool)
 	return pool->counters[0] & ~pool->busy & ((1U << PMULAB_POWER6_PMCS) - 1);
 }
 
-void power6_prepare(const struct pmulab_encoding *encoding, const struct pmulab_pool *pool,
-		    struct power6_event *event, struct demand *demand)
+void pmulab_power6_prepare(const struct pmulab_encoding *encoding, const struct pmulab_pool *pool,
+			   struct power6_event *event, struct demand *demand)
 {
 	uint32_t code = encoding->form[0].config;
 
@@ -201,8 +201,8 @@ static bool place_from(const struct power6_event *const *events, unsigned int i,
 	return false;
 }
 
-bool power6_place(const struct power6_event *const *events, unsigned int n,
-		  struct pmulab_power6_setup *setup)
+bool pmulab_power6_place(const struct power6_event *const *events, unsigned int n,
+			 struct pmulab_power6_setup *setup)
 {
 	unsigned int pmcs = 0;
 
@@ -222,14 +222,14 @@ static bool place_encodings(const struct pmulab_encoding *const *events, unsigne
 	if (n > PMULAB_POWER6_PMCS)
 		return false;
 	for (unsigned int i = 0; i < n; i++) {
-		power6_prepare(events[i], pool, &prepared[i], &unused);
+		pmulab_power6_prepare(events[i], pool, &prepared[i], &unused);
 		set[i] = &prepared[i];
 	}
-	return power6_place(set, n, setup);
+	return pmulab_power6_place(set, n, setup);
 }
 
-int power6_explain(const struct pmulab_encoding *const *events, unsigned int n,
-		   const struct pmulab_pool *pool)
+int pmulab_power6_explain(const struct pmulab_encoding *const *events, unsigned int n,
+			  const struct pmulab_pool *pool)
 {
 	const struct pmulab_encoding *clash[PMULAB_POWER6_PMCS + 1];
 	struct pmulab_power6_setup unused;
@@ -313,7 +313,7 @@ int pmulab_power6_setup(const struct pmulab_cpu *cpu, const struct pmulab_encodi
 	}
 	*setup = (struct pmulab_power6_setup){ .mmcr0 = 0 };
 	if (!place_encodings(set, n, pool, setup))
-		return power6_explain(set, n, pool);
+		return pmulab_power6_explain(set, n, pool);
 	prefer_ibm_codes(cpu, events, n, setup);
 
 	for (unsigned int i = 0; i < n; i++) {

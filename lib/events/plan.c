@@ -53,7 +53,7 @@ static bool place(const struct planner *planner, const struct set *set,
 	if (!planner->power6)
 		return !pmulab_match(encodings, set->n, planner->pool, placements);
 
-	if (!power6_place(codes, set->n, &setup))
+	if (!pmulab_power6_place(codes, set->n, &setup))
 		return false;
 	for (unsigned int i = 0; i < set->n; i++)
 		placements[i] = (struct pmulab_placement){ .counter = setup.pmc[i] - 1 };
@@ -102,8 +102,8 @@ static int check_fit(const struct planner *planner, const unsigned int *events, 
 		return 0;
 	for (unsigned int i = 0; i < n; i++)
 		encodings[i] = planner->events[events[i]].encoding;
-	return (planner->power6 ? power6_explain : pmulab_explain_clash)(encodings, n,
-									 planner->pool);
+	return (planner->power6 ? pmulab_power6_explain : pmulab_explain_clash)(encodings, n,
+										planner->pool);
 }
 
 static struct demand demand_of(const struct pmulab_encoding *event, const struct pmulab_pool *pool)
@@ -156,8 +156,8 @@ static int prepare_events(struct planner *planner)
 		event->witnesses = request->witness &&
 				   pmulab_count_alike(encoding, request->witness);
 		if (planner->power6)
-			power6_prepare(encoding, planner->pool, &event->power6,
-				       &planner->demands[i]);
+			pmulab_power6_prepare(encoding, planner->pool, &event->power6,
+					      &planner->demands[i]);
 		else
 			planner->demands[i] = demand_of(encoding, planner->pool);
 
@@ -395,11 +395,11 @@ static int make_plan(struct planner *planner, struct pmulab_plan **plan)
 		return err;
 
 	make_items(planner);
-	bound = plan_lower_bound(planner->demands, request->nr_events);
+	bound = pmulab_plan_lower_bound(planner->demands, request->nr_events);
 	if (bound < 0)
 		return out_of_memory();
 	planner->packing.lower_bound = bound;
-	if (plan_pack(&planner->packing))
+	if (pmulab_plan_pack(&planner->packing))
 		return out_of_memory();
 	*plan = write_plan(planner);
 	return *plan ? 0 : out_of_memory();

@@ -25,7 +25,7 @@ struct demand {
 };
 
 /* No plan for events with these demands has fewer passes. Return it, or -ENOMEM. */
-int plan_lower_bound(const struct demand *demands, unsigned int n);
+int pmulab_plan_lower_bound(const struct demand *demands, unsigned int n);
 
 /* A group, or an event that is in none: what the packer moves between passes */
 struct item {
@@ -59,7 +59,7 @@ struct packing {
 };
 
 /* Give each item a pass. Return 0 or -ENOMEM. */
-int plan_pack(struct packing *packing);
+int pmulab_plan_pack(struct packing *packing);
 
 struct power6_event {
 	unsigned int pmcs;
@@ -67,13 +67,13 @@ struct power6_event {
 	uint32_t codes[PMULAB_POWER6_MAX_CODES];
 };
 
-void power6_prepare(const struct pmulab_encoding *encoding, const struct pmulab_pool *pool,
-		    struct power6_event *event, struct demand *demand);
-bool power6_place(const struct power6_event *const *events, unsigned int n,
-		  struct pmulab_power6_setup *setup);
+void pmulab_power6_prepare(const struct pmulab_encoding *encoding, const struct pmulab_pool *pool,
+			   struct power6_event *event, struct demand *demand);
+bool pmulab_power6_place(const struct power6_event *const *events, unsigned int n,
+			 struct pmulab_power6_setup *setup);
 
 /* As pmulab_explain_clash() */
-int power6_explain(const struct pmulab_encoding *const *events, unsigned int n,
-		   const struct pmulab_pool *pool);
+int pmulab_power6_explain(const struct pmulab_encoding *const *events, unsigned int n,
+			  const struct pmulab_pool *pool);
 
 #endif

@@ -333,8 +333,7 @@ int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct
 	struct word all = pmulab_trim(pmulab_word(text));
 	const char *colon = memchr(all.text, ':', all.length);
 	struct word pmu = { all.text, colon ? (size_t)(colon - all.text) : all.length };
-	const char *delimiter = memchr(pmu.text, '/', pmu.length) ?:
-								    memchr(pmu.text, '@', pmu.length);
+	const char *delimiter = memchr(pmu.text, '/', pmu.length);
 	const char *end = all.text + all.length;
 
 	*s = (struct spelling){
@@ -349,6 +348,8 @@ int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct
 		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters",
 				   text, PMULAB_MAX_NAME);
 
+	if (!delimiter)
+		delimiter = memchr(pmu.text, '@', pmu.length);
 	if (delimiter) {
 		pmu.length = delimiter - pmu.text;
 		return choose_pmu(cpu, s, pmu) ?:

@@ -148,6 +148,7 @@ static int split_file(struct splitter *s, struct word name)
 {
 	struct file *file = calloc(1, sizeof(*file) + name.length);
 	unsigned int before = s->n;
+	char *text;
 	int err;
 
 	if (!file)
@@ -155,10 +156,11 @@ static int split_file(struct splitter *s, struct word name)
 	file->next = s->files;
 	s->files = file;
 	memcpy(file->path, name.text + 1, name.length - 1);
-	err = pmulab_read_text(file->path, MAX_LIST_FILE, &file->text);
+	err = pmulab_read_text(file->path, MAX_LIST_FILE, &text);
 	if (err)
 		return err;
-	err = split(s, pmulab_word(file->text), true);
+	file->text = text;
+	err = split(s, pmulab_word(text), true);
 	if (err)
 		return pmulab_fail(-err, "%s: %s", file->path, pmulab_error());
 	return s->n > before ? 0 : pmulab_fail(EINVAL, "%s lists no events", file->path);

@@ -59,9 +59,7 @@ struct draft_model *pmulab_guess_model(struct draft *draft, const char *path)
 		*strrchr(full, '/') = '\0';
 	}
 	free(full);
-	if (model && (!strcmp(model->name, "intel") || !strcmp(model->name, "amd")))
-		return NULL;
-	return model;
+	return model && !is_vendor_model(model->name) ? model : NULL;
 }
 
 /* Intel's files do not carry perf's names, so a CPU that we know keeps its model. */
@@ -105,7 +103,7 @@ static int role_table(struct word role)
 static int first_mention(struct tree *tree, const char *model, int t, const char *path)
 {
 	char text[NAME_MAX + PATH_MAX + 16];
-	const char *key;
+	const char *key, **item;
 
 	snprintf(text, sizeof(text), "%s %d %s", model, t, path);
 	if (pmulab_list_find(&tree->files_read, text))
@@ -113,8 +111,8 @@ static int first_mention(struct tree *tree, const char *model, int t, const char
 	key = pmulab_draft_text(tree->draft, pmulab_word(text));
 	if (!key)
 		return -ENOMEM;
-	return pmulab_list_put(tree->draft, &tree->files_read, pmulab_draft_copy(tree->draft, &key, sizeof(key))) ?:
-		       1;
+	item = pmulab_draft_copy(tree->draft, &key, sizeof(key));
+	return pmulab_list_put(tree->draft, &tree->files_read, item) ?: 1;
 }
 
 static int read_row(struct tree *tree, const struct word column[NR_COLUMNS])
@@ -159,7 +157,7 @@ static int read_line(struct tree *tree, struct word line)
 	unsigned int n = 0;
 
 	for (unsigned int i = 0; i < NR_COLUMNS; i++) {
-		n += line.text != NULL;
+		n += !!line.text;
 		column[i] = line.text ? pmulab_trim(pmulab_next_word(&line, ',')) : pmulab_word("");
 		if (column[i].length >= 2 && column[i].text[0] == '"')
 			column[i] = (struct word){ column[i].text + 1, column[i].length - 2 };

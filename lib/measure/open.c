@@ -41,7 +41,7 @@ static int encode(struct request *request)
 	struct pmulab_cpu cpu;
 	int err;
 
-	request->events = malloc(request->nr_events * sizeof(*request->events));
+	request->events = malloc((request->nr_events + 1) * sizeof(*request->events));
 	if (!request->events)
 		return pmulab_fail(ENOMEM, "there is not enough memory for the events");
 	err = pmulab_cpu_init(&cpu, NULL);

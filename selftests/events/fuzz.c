@@ -11,7 +11,7 @@ static unsigned int below(unsigned int n)
 
 static size_t damage_text(char *text, size_t size)
 {
-	static const char bytes[] = "0189afxu,:=/@.{}[]()|*\"#\\ \n\r\xc2\xff";
+	static const char bytes[] = "0189afxu,:=/@.{}[]()|*\"# \\\n\r\xc2\xff";
 	size_t at = below(size), length = 1 + below(12);
 
 	if (length >= size - at || below(2)) {

@@ -43,8 +43,8 @@ has_intel_tables()
 
 imports_add_up()
 {
-	pmulab import $tables/linux | grep 'Imported 5 events and 1 metric of 2 models'
-	pmulab import $tables/intel
+	pmulab import "$tables/linux" | grep 'Imported 5 events and 1 metric of 2 models'
+	pmulab import "$tables/intel"
 	has_linux_tables
 	has_intel_tables
 	encoded icelakex l1d.replacement 'cpu/event=0x51,umask=0x01/ on 0-3'
@@ -53,9 +53,9 @@ imports_add_up()
 # Later releases must open this file, so never write it anew.
 the_stored_catalog_opens_and_grows()
 {
-	cp $stored "$PMULAB_CATALOG"
+	cp "$stored" "$PMULAB_CATALOG"
 	has_linux_tables
-	pmulab import --cpu GenuineIntel-20-3 $tables/linux/newlake
+	pmulab import --cpu GenuineIntel-20-3 "$tables/linux/newlake"
 	has_intel_tables
 	encoded GenuineIntel-20-3 loads.all 'cpu/event=0xd0,umask=0x81/ on 0,2-3'
 }
@@ -64,9 +64,9 @@ a_lone_file_adds_to_its_model()
 {
 	local file=$tables/linux/newlake/pipeline.json
 
-	refused 'say whose it is with --cpu' pmulab import $file
-	refused 'say whose this is with --pmu' pmulab import --cpu alderlake $file
-	cp $file "$scratch/icelakex_core.json"
+	refused 'say whose it is with --cpu' pmulab import "$file"
+	refused 'say whose this is with --pmu' pmulab import --cpu alderlake "$file"
+	cp "$file" "$scratch/icelakex_core.json"
 	pmulab import "$scratch/icelakex_core.json"
 	encoded icelakex loads.all 'cpu/event=0xd0,umask=0x81/ on 0,2-3'
 	encoded icelakex PAPI_L1_DCM 'cpu/event=0x51,umask=0x01/ on 0-3'
@@ -75,7 +75,7 @@ a_lone_file_adds_to_its_model()
 
 files_from_windows()
 {
-	cp -r $tables/linux "$scratch/windows"
+	cp -r "$tables/linux" "$scratch/windows"
 	sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' "$scratch"/windows/{mapfile.csv,*/*.json}
 	pmulab import "$scratch/windows"
 	has_linux_tables
@@ -85,34 +85,34 @@ files_from_windows()
 spoil()
 {
 	rm -rf "$scratch/bad"
-	cp -r $tables/linux "$scratch/bad"
+	cp -r "$tables/linux" "$scratch/bad"
 	sed -i "$2" "$scratch/bad/$1"
 	refused "$3" pmulab import "$scratch/bad"
-	cmp $stored "$PMULAB_CATALOG"
+	cmp "$stored" "$PMULAB_CATALOG"
 }
 
 bad_files_change_nothing()
 {
 	local json=newlake/pipeline.json
 
-	cp $stored "$PMULAB_CATALOG"
-	spoil $json '3s/,$//' 'pipeline.json:4:[0-9]+: '
-	spoil $json 's/0xd0/0xzz/' 'pipeline.json: item 2 \(LOADS.ALL\): EventCode "0xzz" is not a'
-	spoil $json 's/"12"/"256"/' 'item 3 .*CounterMask "256" is more than 0xff'
-	spoil $json 's/"12"/12/' 'item 3 .*CounterMask must be a string'
-	spoil $json 's/"LOADS.ALL"/"A,B"/' 'item 2 .*EventName must be'
-	spoil $json "1s/^/$(printf '[%.0s' {1..5000})/" 'pipeline.json:1:.*depth'
+	cp "$stored" "$PMULAB_CATALOG"
+	spoil "$json" '3s/,$//' 'pipeline.json:4:[0-9]+: '
+	spoil "$json" 's/0xd0/0xzz/' 'pipeline.json: item 2 \(LOADS.ALL\): EventCode "0xzz" is not a'
+	spoil "$json" 's/"12"/"256"/' 'item 3 .*CounterMask "256" is more than 0xff'
+	spoil "$json" 's/"12"/12/' 'item 3 .*CounterMask must be a string'
+	spoil "$json" 's/"LOADS.ALL"/"A,B"/' 'item 2 .*EventName must be'
+	spoil "$json" "1s/^/$(printf '[%.0s' {1..5000})/" 'pipeline.json:1:.*depth'
 	spoil mapfile.csv 's/amdzen9/gone/' 'mapfile.csv:3: cannot read .*gone'
 	spoil mapfile.csv 's/(1|A)/((1*)*)*/' 'mapfile.csv:2: .* matches no CPU'
 	spoil mapfile.csv 's/,/;/g' 'mapfile.csv:1: .*between commas'
 	echo '[]' >"$scratch/skylake.json"
 	refused 'no core events' pmulab import "$scratch/skylake.json"
-	cmp $stored "$PMULAB_CATALOG"
+	cmp "$stored" "$PMULAB_CATALOG"
 }
 
 descriptions_stay_text()
 {
-	sed 's/of any kind/\\u001b[2J\\u009b\\n/' $tables/linux/newlake/pipeline.json \
+	sed 's/of any kind/\\u001b[2J\\u009b\\n/' "$tables/linux/newlake/pipeline.json" \
 		>"$scratch/skylake.json"
 	pmulab import "$scratch/skylake.json"
 	same 'Loads  [2J  ' "$(pmulab list --cpu skylake --json 'loads.al?' |
@@ -121,29 +121,29 @@ descriptions_stay_text()
 
 a_spoilt_catalog_is_named()
 {
-	head -c 1000 $stored >"$PMULAB_CATALOG"
+	head -c 1000 "$stored" >"$PMULAB_CATALOG"
 	refused "$PMULAB_CATALOG is damaged" pmulab encode --cpu p6 cycles
-	cp $stored "$PMULAB_CATALOG"
+	cp "$stored" "$PMULAB_CATALOG"
 	printf '\002' | dd of="$PMULAB_CATALOG" bs=1 seek=16 conv=notrunc
 	refused 'format version 2' pmulab encode --cpu p6 cycles
-	cp $tables/linux/mapfile.csv "$PMULAB_CATALOG"
-	refused 'not a pmulab catalog' pmulab import $tables/linux
-	cmp $tables/linux/mapfile.csv "$PMULAB_CATALOG"
+	cp "$tables/linux/mapfile.csv" "$PMULAB_CATALOG"
+	refused 'not a pmulab catalog' pmulab import "$tables/linux"
+	cmp "$tables/linux/mapfile.csv" "$PMULAB_CATALOG"
 }
 
 the_catalog_lives_at_home()
 {
 	unset PMULAB_CATALOG XDG_DATA_HOME
 	HOME=$scratch/$(printf 'deep/%.0s' {1..60})
-	pmulab import $tables/intel
+	pmulab import "$tables/intel"
 	test -f "$HOME/.local/share/pmulab/catalog"
 	has_intel_tables
 }
 
 imports_at_once_lose_nothing()
 {
-	pmulab import $tables/linux &
-	pmulab import $tables/intel
+	pmulab import "$tables/linux" &
+	pmulab import "$tables/intel"
 	wait $!
 	has_linux_tables
 	has_intel_tables

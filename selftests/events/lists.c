@@ -60,8 +60,7 @@ TEST(files_as_people_save_them)
 		"a\nb:u\ncpu/c,inv/\n",
 		"a\r\nb:u\r\ncpu/c,inv/",
 		"a\rb:u\rcpu/c,inv/\r",
-		"\xef\xbb\xbf"
-		"a\nb:u\ncpu/c,inv/\n",
+		"\357\273\277a\nb:u\ncpu/c,inv/\n",
 		"\n\n  a \t\n\xc2\xa0\n\tb:u\xc2\xa0\n\n cpu/c,inv/\n\n",
 		"# mine, {all}\na # first\nb:u#second\n#x\ncpu/c,inv/ # \"third\"",
 		"a,\nb:u, cpu/c,inv/,,\n",
@@ -85,9 +84,7 @@ TEST(bad_files_are_named)
 	EXPECT_TRUE(list_refused("@/no/such/list", "/no/such/list: No such file"));
 	EXPECT_TRUE(list_refused("@/", "directory"));
 	EXPECT_TRUE(list_refused("@/dev/zero", "not text"));
-	EXPECT_TRUE(list_refused(AT_FILE("\xff\xfe"
-					 "a\0\n\0"),
-				 "UTF-16"));
+	EXPECT_TRUE(list_refused(AT_FILE("\377\376a\0\n\0"), "UTF-16"));
 	EXPECT_TRUE(list_refused(AT_FILE("# nothing\n"), "lists no events"));
 	EXPECT_TRUE(list_refused(AT_FILE("a\n@other\n"), "cannot name another"));
 }

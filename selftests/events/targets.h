@@ -74,7 +74,7 @@ static bool use_catalog(const char *path)
 	bool taken;
 
 	setenv("PMULAB_CATALOG", path, 1);
-	taken = use_whole_model("GenuineIntel-20-1");
+	taken = use_whole_model("GenuineIntel-20-1-0");
 	taken |= use_whole_model("twolake");
 	ignore_imported_catalog();
 	return taken;
