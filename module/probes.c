@@ -70,7 +70,7 @@ static int hook(struct probe *probe)
 	if (probe->point)
 		err = tracepoint_probe_register(probe->point, probe->function, NULL);
 	if (err)
-		pr_err("cannot hook the tracepoint %s (%d)\n", probe->name, err);
+		pr_err("cannot listen to the tracepoint %s (%d)\n", probe->name, err);
 	probe->hooked = !err;
 	return err;
 }

@@ -56,10 +56,11 @@ int pmulab_get_caps(struct pmulab_caps *caps)
 static int check_program(struct pmulab_program *program)
 {
 	struct pmulab_refusal *why = &program->refusal;
+	bool takes_events = program->scope != PMULAB_SCOPE_CLAIM;
 	int err = check_scope(program->scope, program->target);
 
 	if (err == -EINVAL || program->flags & ~PROGRAM_FLAGS ||
-	    !program->nr_events != (program->scope == PMULAB_SCOPE_CLAIM))
+	    !!program->nr_events != takes_events)
 		return -EINVAL;
 	if (has_target(program->scope) && !perfmon_capable())
 		return refuse(why, PMULAB_CAUSE_PRIVILEGE, -EACCES);

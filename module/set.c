@@ -22,6 +22,7 @@ static const struct pmu_image *unknown_type_image(const struct pmu_family *famil
 static int check_event(const struct pmu_family *family, const struct pmulab_event *event,
 		       struct pmulab_refusal *why)
 {
+	static const struct pmulab_event_form blank;
 	bool sees_others = event->flags & PMULAB_EVENT_KERNEL;
 	unsigned int type;
 
@@ -39,8 +40,7 @@ static int check_event(const struct pmu_family *family, const struct pmulab_even
 			why->cause = PMULAB_CAUSE_COUNTER;
 			return -EINVAL;
 		}
-		if (memcmp(form->__reserved, (u8[sizeof(form->__reserved)]){},
-			   sizeof(form->__reserved)))
+		if (memcmp(form->__reserved, blank.__reserved, sizeof(blank.__reserved)))
 			return -EINVAL;
 		sees_others |= form->config & PMULAB_CONFIG_ANY_THREAD;
 	}

@@ -36,7 +36,7 @@ static void visit_here(void *data)
 	pmulab_station_prime(this_cpu_ptr(&pmulab_cpu_station));
 }
 
-void pmulab_visit_everywhere(struct pmulab_context *ctx, visit_fn *visit)
+void pmulab_visit_everywhere(struct pmulab_context *ctx, visit_fn *visit) __must_hold(&ctx->lock)
 {
 	struct visitor visitor = { ctx, visit };
 	/* Hotplug moves a package's station from one CPU to another. */

@@ -69,10 +69,11 @@ static int fail_read(struct pmulab *p, unsigned int n)
 		return fail_past_set(p, n);
 	if (errno != ENODATA)
 		return pmulab_fail_ioctl();
-	return get_detail(p, &detail) ?:
-					pmulab_fail(ENODATA, "%s was not counted throughout: %s",
-						    pmulab_event_name(p, __builtin_ctz(detail.missed ?: 1)),
-						    pmulab_gap_text(detail.gaps ?: PMULAB_GAP_CORE_TYPE));
+	if (get_detail(p, &detail))
+		return -errno;
+	return pmulab_fail(ENODATA, "%s was not counted throughout: %s",
+			   pmulab_event_name(p, __builtin_ctz(detail.missed ?: 1)),
+			   pmulab_gap_text(detail.gaps ?: PMULAB_GAP_CORE_TYPE));
 }
 
 int pmulab_read_kernel(struct pmulab *p, uint64_t *totals, unsigned int n)

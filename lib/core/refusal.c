@@ -106,19 +106,29 @@ int pmulab_fail_ioctl(void)
 	}
 }
 
+/* The gravest comes first. */
+static const struct gap_text {
+	uint32_t gap;
+	const char *text;
+} gap_texts[] = {
+	{ PMULAB_GAP_FOREIGN,
+	  "someone else wrote to the PMU's registers; stop that tool, and measure again" },
+	{ PMULAB_GAP_SETUID,
+	  "counting stopped at a setuid or unreadable program; measure as the user it runs as" },
+	{ PMULAB_GAP_NO_MEMORY,
+	  "a new task could not be followed for lack of memory; free some, and measure again" },
+	{ PMULAB_GAP_SUSPEND, "the machine was suspended; measure again" },
+	{ PMULAB_GAP_OFFLINE, "the CPU went offline; measure again" },
+	{ PMULAB_GAP_CORE_TYPE,
+	  "it ran on a core type that lacks the event; pin it to one type with taskset" },
+	{ 0, "nothing was missed" },
+};
+
 const char *pmulab_gap_text(uint32_t gaps)
 {
-	if (gaps & PMULAB_GAP_FOREIGN)
-		return "someone else wrote to the PMU's registers; stop the tool that writes MSRs, and measure again";
-	if (gaps & PMULAB_GAP_SETUID)
-		return "counting stopped at a setuid or unreadable program; measure as the user that it runs as";
-	if (gaps & PMULAB_GAP_NO_MEMORY)
-		return "a new task could not be followed for lack of memory; free some, and measure again";
-	if (gaps & PMULAB_GAP_SUSPEND)
-		return "the machine was suspended; measure again";
-	if (gaps & PMULAB_GAP_OFFLINE)
-		return "the CPU went offline; measure again";
-	if (gaps & PMULAB_GAP_CORE_TYPE)
-		return "it ran on a core type that lacks the event; pin it to one type with taskset";
-	return "nothing was missed";
+	const struct gap_text *entry = gap_texts;
+
+	while (entry->gap && !(entry->gap & gaps))
+		entry++;
+	return entry->text;
 }
