@@ -97,6 +97,16 @@ TEST_F_TIMEOUT(fault, in_the_life_of_a_context, 120)
 	EXPECT_TRUE(perf_counts());
 }
 
+/* vfork() has few allocations of its own to fail. */
+static __attribute__((noinline)) pid_t start_true(void)
+{
+	pid_t pid = vfork();
+
+	if (!pid)
+		_exit(execl("/bin/true", "true", NULL));
+	return pid;
+}
+
 /* A fork that the module cannot follow still succeeds, so the totals must show the gap. */
 TEST_F_TIMEOUT(fault, in_following_a_child, 120)
 {
@@ -111,9 +121,7 @@ TEST_F_TIMEOUT(fault, in_following_a_child, 120)
 		pid_t pid;
 
 		arm(self->nth, nth);
-		pid = vfork();
-		if (!pid)
-			_exit(execl("/bin/true", "true", NULL));
+		pid = start_true();
 		more = struck(self->nth);
 		if (pid > 0) {
 			ASSERT_EQ(0, reap(pid));

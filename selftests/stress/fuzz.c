@@ -9,8 +9,9 @@
 #include "aftermath.h"
 
 /* The soak is cut into rounds, so that the claim and the fuzzer's processes also end often. */
-#define OPERATIONS "10000"
+#define SOAK_OPERATIONS "10000"
 #define SOAK_ROUNDS 100
+#define OPERATIONS "4000"
 
 struct hotplug {
 	pthread_t thread;
@@ -48,11 +49,11 @@ TEST_F_TIMEOUT(stress, fuzz, STRESS_TIMEOUT)
 
 		ASSERT_OPEN(witness);
 		snprintf(text, sizeof(text), "%lu", seed);
-		pid = spawn(
-			(const char *const[]){ program_path("fuzzer"), text, OPERATIONS, NULL });
+		pid = spawn((const char *const[]){ program_path("fuzzer"), text,
+						   soaking() ? SOAK_OPERATIONS : OPERATIONS, NULL });
 		for (; !waitpid(pid, &status, WNOHANG); witnessed++) {
 			EXPECT_LOOP(witness);
-			usleep(1000);
+			usleep(5000);
 		}
 		pmulab_close(witness);
 		EXPECT_EQ(0, status);
