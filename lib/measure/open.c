@@ -14,7 +14,6 @@ struct request {
 	struct pmulab_names *lists[PMULAB_MAX_SETS];
 	unsigned int sizes[PMULAB_MAX_SETS];
 	unsigned int nr_lists;
-	struct pmulab_encoding *events;
 	unsigned int nr_events;
 };
 
@@ -35,20 +34,13 @@ static int split(struct request *request, const char *const *lists, unsigned int
 	return 0;
 }
 
-static int encode(struct request *request)
+static int encode(const struct request *request, struct pmulab_encoding *event)
 {
-	struct pmulab_encoding *event;
 	struct pmulab_cpu cpu;
-	int err;
+	int err = pmulab_cpu_init(&cpu, NULL);
 
-	request->events = malloc((request->nr_events + 1) * sizeof(*request->events));
-	if (!request->events)
-		return pmulab_fail(ENOMEM, "there is not enough memory for the events");
-	err = pmulab_cpu_init(&cpu, NULL);
 	if (err)
 		return err;
-
-	event = request->events;
 	for (unsigned int set = 0; set < request->nr_lists; set++) {
 		const struct pmulab_names *names = request->lists[set];
 
@@ -63,21 +55,24 @@ static int encode(struct request *request)
 static struct pmulab *open_lists(struct request *request, const char *const *lists, unsigned int n,
 				 const struct pmulab_options *options)
 {
+	struct pmulab_encoding *events = NULL;
 	struct pmulab *p = NULL;
 	int err;
 
 	request->nr_lists = 0;
-	request->events = NULL;
 	request->nr_events = 0;
 
 	err = split(request, lists, n);
-	err = err ?: encode(request);
 	if (!err) {
-		p = pmulab_open_raw(request->events, request->nr_events, options);
+		events = malloc((request->nr_events + 1) * sizeof(*events));
+		err = events ? encode(request, events) : pmulab_fail(ENOMEM, "out of memory");
+	}
+	if (!err) {
+		p = pmulab_open_raw(events, request->nr_events, options);
 		err = p ? 0 : -errno;
 	}
 
-	free(request->events);
+	free(events);
 	for (unsigned int i = 0; i < request->nr_lists; i++)
 		free(request->lists[i]);
 	if (err)
