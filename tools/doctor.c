@@ -137,7 +137,7 @@ static bool examine_device(struct pmulab_caps *caps)
 	}
 	if (access(PMULAB_DEVICE, R_OK | W_OK)) {
 		find("device", FAULT, formatted("no permission to open " PMULAB_DEVICE),
-		     status.st_mode & S_IWGRP ? JOIN_GROUP : ADMIT_GROUP);
+		     status.st_mode & 0020 ? JOIN_GROUP : ADMIT_GROUP);
 		return false;
 	}
 	if (pmulab_query(NULL, caps, NULL)) {
