@@ -44,12 +44,9 @@ TEST(all_general_counters_count_at_once)
 	pmulab_close(p);
 }
 
-/* P6 has one enable bit for both, and it is in the first counter's selector. */
+/* Each under a claim of its own: P6's one enable bit is in the first counter's selector. */
 TEST(each_general_counter_counts_alone_and_stops)
 {
-	struct pmulab *claim = hold_claim();
-
-	ASSERT_OPEN(claim);
 	for (uint64_t left = device_free_counters() & PMULAB_GENERAL_MASK; left; left &= left - 1) {
 		struct pmulab_encoding event = raw_encoding("i", CONFIG_INSTRUCTIONS, left & -left,
 							    0);
@@ -64,7 +61,6 @@ TEST(each_general_counter_counts_alone_and_stops)
 		EXPECT_EQ(0U, count);
 		pmulab_close(p);
 	}
-	pmulab_close(claim);
 }
 
 struct cost {
