@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What every family must do: count exactly, on every counter, however far and wherever. */
 #include "family.h"
-
-SLOW_TESTS()
+#include "slow.h"
 
 TEST(the_module_finds_the_counters_that_the_model_has)
 {

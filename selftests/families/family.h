@@ -16,18 +16,6 @@
 
 #define REQUIRE_EXACT() REQUIRE(counts_are_exact(), "the exact mode of the emulated PMU")
 
-/* A test that a busy machine can make outlast the harness's 30 seconds */
-#define SLOW_TEST(name) TEST_F_TIMEOUT(slow, name, 280)
-
-#define SLOW_TESTS()           \
-	FIXTURE(slow){};       \
-	FIXTURE_SETUP(slow)    \
-	{                      \
-	}                      \
-	FIXTURE_TEARDOWN(slow) \
-	{                      \
-	}
-
 #define for_each_type(type) for (unsigned int type = 0; type < PMULAB_MAX_CORE_TYPES; type++)
 
 static inline const struct pmulab_cpu *this_cpu(void)

@@ -3,9 +3,8 @@
 #include <asm/processor-flags.h>
 #include <signal.h>
 
+#include "slow.h"
 #include "tour.h"
-
-SLOW_TESTS()
 
 #define TWICE(events) events "," events
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Very many moves between P-cores and E-cores. */
+#include "slow.h"
 #include "tour.h"
 
 #define MOVES 100000
-
-SLOW_TESTS()
 
 /* What a bare rdpmc sees of a tour to an E-core and back, which is two moves */
 static __attribute__((noinline, noclone)) uint64_t count_tour(const struct tour *tour,

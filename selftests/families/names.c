@@ -4,8 +4,7 @@
  * constraints of its own, from Linux's driver, and counts 0 where one is broken.
  */
 #include "family.h"
-
-SLOW_TESTS()
+#include "slow.h"
 
 /* Events that the model knows never to happen: an L2 request in no state, and SMT contention */
 static bool never_happens(const struct pmulab_form *form)

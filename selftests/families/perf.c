@@ -7,8 +7,7 @@
 #include <sys/syscall.h>
 
 #include "family.h"
-
-SLOW_TESTS()
+#include "slow.h"
 
 #define MAX_EVENTS 4096
 
