@@ -5,6 +5,7 @@
 #include "testing.h"
 
 #define DEBUG "/sys/kernel/debug/"
+#define NEVER 1000000
 
 FIXTURE(fault)
 {
@@ -36,15 +37,20 @@ static void arm(int fd, unsigned int nth)
 		abort();
 }
 
-/* Disarm, and say whether the fault had struck. The read may itself be what it strikes. */
-static bool struck(int fd)
+/* Disarm, and return how far off the fault still was. The read may itself be what it strikes. */
+static unsigned int disarm(int fd)
 {
 	char text[16] = "";
-	bool spent = pread(fd, text, sizeof(text) - 1, 0) > 0 && text[0] == '0';
+	unsigned int left = pread(fd, text, sizeof(text) - 1, 0) > 0 ? atoi(text) : 1;
 
 	while (pwrite(fd, "0", 1, 0) < 0)
 		;
-	return spent;
+	return left;
+}
+
+static bool struck(int fd)
+{
+	return !disarm(fd);
 }
 
 /* Returns 0, or the first error. */
@@ -111,18 +117,19 @@ static __attribute__((noinline)) pid_t start_true(void)
 TEST_F_TIMEOUT(fault, in_following_a_child, 120)
 {
 	struct pmulab_program claim = device_request(PMULAB_SCOPE_CLAIM, NULL, 0);
-	unsigned int gaps = 0;
-	bool more = true;
+	unsigned int gaps = 0, nth = NEVER, chances;
 
 	ASSERT_LE(0, device_start(&claim));
-	for (unsigned int nth = 1; more; nth++) {
+	/* Ours is among a fork's last allocations. Their number varies, so count them each time. */
+	for (unsigned int try = 0; try < 200 && !gaps; try++) {
 		int fd = device_start_loop(PMULAB_SCOPE_COMMAND, 0);
 		struct pmulab_detail detail;
 		pid_t pid;
 
 		arm(self->nth, nth);
 		pid = start_true();
-		more = struck(self->nth);
+		chances = nth - disarm(self->nth);
+		nth = nth == NEVER ? chances - try / 2 % 6 : NEVER;
 		if (pid > 0) {
 			ASSERT_EQ(0, reap(pid));
 			ASSERT_EQ(0, device_detail(fd, 0, &detail));

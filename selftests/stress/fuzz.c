@@ -50,7 +50,8 @@ TEST_F_TIMEOUT(stress, fuzz, STRESS_TIMEOUT)
 		ASSERT_OPEN(witness);
 		snprintf(text, sizeof(text), "%lu", seed);
 		pid = spawn((const char *const[]){ program_path("fuzzer"), text,
-						   soaking() ? SOAK_OPERATIONS : OPERATIONS, NULL });
+						   soaking() ? SOAK_OPERATIONS : OPERATIONS,
+						   NULL });
 		for (; !waitpid(pid, &status, WNOHANG); witnessed++) {
 			EXPECT_LOOP(witness);
 			usleep(5000);
