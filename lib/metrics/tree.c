@@ -366,7 +366,7 @@ int pmulab_tree_add(struct pmulab_bundle *bundle, const struct tree_choice *choi
 	if (!any_tree)
 		return pmulab_fail(
 			EOPNOTSUPP,
-			"the tables for %s have no top-down events; try the bundles inst-and-clock, branch-mispred and cache-hierarchy",
+			"the tables for %s have no top-down events; try the bundles inst-and-clock and branch-mispred",
 			model);
 	if (found)
 		return pmulab_fail(ENODATA, "top-down has nothing below %s on %s", missing, model);
