@@ -141,14 +141,25 @@ TEST_F_TIMEOUT(fault, in_following_a_child, 120)
 	EXPECT_LT(0, gaps);
 }
 
-/* Most of a load is the kernel's own business, so only "make soak" fails every step of it. */
+/*
+ * Linux's loader warns if its own first allocations fail. They are over by the
+ * time it refuses a bad parameter; a few more allow for their varying number.
+ */
+static unsigned int loaders_chances(int fd)
+{
+	arm(fd, NEVER);
+	module_load("max_user_contexts=many");
+	return NEVER - disarm(fd) + 30;
+}
+
 TEST_F_TIMEOUT(fault, in_loading, 3000)
 {
 	bool watchdog = watchdog_runs(), more = true;
 	unsigned int failures = 0;
 
+	REQUIRE(soaking(), "the time of \"make soak\"");
 	ASSERT_EQ(0, module_unload());
-	for (unsigned int nth = 1; more; nth += soaking() ? 1 : 13) {
+	for (unsigned int nth = loaders_chances(self->nth); more; nth++) {
 		int error;
 
 		arm(self->nth, nth);
