@@ -328,12 +328,23 @@ static int parse_last_modifiers(struct spelling *s)
 	return 0;
 }
 
+/* The / or @ after a PMU's name, which fits in a chunk; or NULL */
+static const char *find_delimiter(struct word all)
+{
+	union chunk c = chunk_of(all.text, all.length);
+
+	c.byte = (c.byte == '/') | (c.byte == '@');
+	if (c.half[0])
+		return all.text + __builtin_ctzll(c.half[0]) / 8;
+	return c.half[1] ? all.text + 8 + __builtin_ctzll(c.half[1]) / 8 : NULL;
+}
+
 int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct spelling *s)
 {
 	struct word all = pmulab_trim(pmulab_word(text));
 	const char *colon = memchr(all.text, ':', all.length);
 	struct word pmu = { all.text, colon ? (size_t)(colon - all.text) : all.length };
-	const char *delimiter = memchr(pmu.text, '/', pmu.length);
+	const char *delimiter = find_delimiter(all);
 	const char *end = all.text + all.length;
 
 	*s = (struct spelling){
@@ -348,8 +359,6 @@ int pmulab_parse_spelling(const struct pmulab_cpu *cpu, const char *text, struct
 		return pmulab_fail(EINVAL, "the event '%.40s...' is longer than %d characters",
 				   text, PMULAB_MAX_NAME);
 
-	if (!delimiter)
-		delimiter = memchr(pmu.text, '@', pmu.length);
 	if (delimiter) {
 		pmu.length = delimiter - pmu.text;
 		return choose_pmu(cpu, s, pmu) ?:
