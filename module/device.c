@@ -104,6 +104,7 @@ static noinline long ioctl_program(struct pmulab_context *ctx,
 static noinline long ioctl_read(struct pmulab_context *ctx, u64 __user *argument, unsigned int n)
 {
 	u64 totals[PMULAB_MAX_EVENTS] __uninitialized;
+	const u64 *total;
 	int err;
 
 	if (n > PMULAB_MAX_EVENTS)
@@ -115,8 +116,8 @@ static noinline long ioctl_read(struct pmulab_context *ctx, u64 __user *argument
 	/* For so few words, copy_to_user() would cost more than reading them did. */
 	if (!user_write_access_begin(argument, n * sizeof(*argument)))
 		return -EFAULT;
-	while (n--)
-		unsafe_put_user(totals[n], &argument[n], fault);
+	for (total = totals; total < totals + n; total++, argument++)
+		unsafe_put_user(*total, argument, fault);
 	user_write_access_end();
 	return 0;
 
