@@ -2,7 +2,8 @@
 
 MANUAL		:= README.md $(wildcard docs/*.md docs/man/*.3)
 MANUAL_EXAMPLES	:= $(O)/selftests/manual/examples
-EXAMPLE_FLAGS	= -O2 -Wall -Werror -I$(O)/include -Ilib/include $(O)/libpmulab.a $(PMULAB_LIBS)
+EXAMPLE_FLAGS	= $(CFLAGS) -Wall -Werror -I$(O)/include -Ilib/include \
+		  $(O)/libpmulab.a $(PMULAB_LIBS)
 
 $(MANUAL_EXAMPLES).built: $(MANUAL) selftests/manual/extract.awk $(O)/libpmulab.a
 	$(RM) -r $(MANUAL_EXAMPLES)

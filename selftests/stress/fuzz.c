@@ -58,10 +58,9 @@ TEST_F_TIMEOUT(stress, fuzz, STRESS_TIMEOUT)
 		}
 		pmulab_close(witness);
 		EXPECT_EQ(0, status);
-		if (_metadata->exit_code == KSFT_FAIL) {
-			TH_LOG("PMULAB_SEED=%lu", seed);
+		TH_LOG("PMULAB_SEED=%lu has run", seed);
+		if (_metadata->exit_code == KSFT_FAIL)
 			break;
-		}
 	}
 
 	__atomic_store_n(&hotplug.stop, true, __ATOMIC_RELAXED);
