@@ -48,7 +48,10 @@ time_out()
 }
 
 # While a guest waits for one of the host's files, time passes at the host's pace.
-cp "$tree" /usr/bin/sleep .
+cp "$tree" /usr/bin/sleep "$PMULAB_BUILD/pmulab" .
+PATH=$PWD:$PATH
+# Jansson seeds itself, and the first to want a random number spins for a second.
+head -c 1 /dev/random >/dev/null
 measure_cost
 check 'stat costs at most a fifth of what perf does' cheap
 # The CPUs take turns on the host, so a wait for the other one would take seconds.
