@@ -154,13 +154,15 @@ bool soaking(void)
 /* kmemleak reports an object once it has been unreachable and unchanged for two scans and 5 s. */
 static bool kmemleak_is_silent(void)
 {
+	int error = write_text(KMEMLEAK, "scan");
 	bool silent = true;
 	char line[256];
 	FILE *report;
 
-	if (access(KMEMLEAK, W_OK))
+	/* A kernel that was booted with kmemleak=off has the file, and refuses to scan. */
+	if (error == -ENOENT || error == -EPERM)
 		return true;
-	if (write_text(KMEMLEAK, "scan") || sleep(5) || write_text(KMEMLEAK, "scan"))
+	if (error || sleep(5) || write_text(KMEMLEAK, "scan"))
 		return false;
 	report = fopen(KMEMLEAK, "re");
 	while (report && fgets(line, sizeof(line), report)) {
